@@ -1,0 +1,28 @@
+"""Text vectors that you can read, explain and turn back into words, on a CPU."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+if _TYPE_CHECKING:
+    from sparselift._errors import InputError as InputError
+    from sparselift._io.vectors.table import Vectors as Vectors
+
+__version__ = "0.1.0"
+
+# Names load on first use, because numba and scikit-learn take over a second to import.
+_HOMES = {
+    "InputError": "_errors",
+    "Vectors": "_io.vectors.table",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sparselift' has no attribute {name!r}")
+    value = globals()[name] = getattr(_import_module(f"sparselift.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

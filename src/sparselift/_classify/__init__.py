@@ -1,0 +1,1 @@
+"""The classifier: features, training, the folded model and its explanations."""

@@ -1,0 +1,82 @@
+"""The ``sparselift`` command: its list of commands, and how faults become exit codes.
+
+A command imports the library inside its function, so that ``--help`` loads none of it.
+"""
+
+import io
+import os
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+import sparselift
+from sparselift._cli.terminal import say
+from sparselift._errors import InputError, OptionError
+
+BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"sparselift {sparselift.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Text vectors that you can read, explain and turn back into words."""
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    say(f"warning: {message}")
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command and return its exit code."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = _show_warning
+            try:
+                app(arguments, prog_name="sparselift")
+            finally:
+                sys.stdout.flush()
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits; give that somewhere to go.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BAD_DATA
+    except (InputError, ImportError) as error:
+        say(f"error: {error}")
+        return BAD_USAGE if isinstance(error, OptionError) else BAD_DATA
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}." if error.filename else f"error: {error}")
+        return BAD_DATA
+    except MemoryError:
+        say("error: There is not enough memory for this. Try a part of the input.")
+        return BAD_DATA
+    return 0
+
+
+def main() -> None:
+    """The entry point."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,63 @@
+"""What every command shares: its common options, and printing that keeps users' text as text."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, TextIO
+
+import typer
+
+from sparselift._io.escape import one_line, printable
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Jobs = Annotated[int, typer.Option("--jobs", "-j", help="Threads to use; -1 for all cores.")]
+Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
+CodesSource = Annotated[
+    str, typer.Option("--codes", help="A file from `sparselift lift`, or en for the bundled codes.")
+]
+TextColumn = Annotated[
+    str | None, typer.Option("--text", help="The text column: its name, or its number from 1.")
+]
+LabelColumn = Annotated[
+    str | None, typer.Option("--label", help="The label column: its name, or its number from 1.")
+]
+
+
+def say(message: str) -> None:
+    """Tell the user something, on standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(line: str = "") -> None:
+    """Print a line of results, on standard output."""
+    print(printable(line))
+
+
+def show_json(value: Any) -> None:
+    """Print one line of JSON. It is ASCII, so it is exact and no terminal acts on it."""
+    print(json.dumps(value, allow_nan=False))
+
+
+def show_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], align: str, file: TextIO | None = None
+) -> None:
+    """Print aligned columns. ``align`` has ``<`` (left) or ``>`` (right) for each."""
+    from rich.cells import cell_len
+
+    cells = [[one_line(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (
+            cell + " " * (width - cell_len(cell))
+            if side == "<"
+            else " " * (width - cell_len(cell)) + cell
+            for cell, width, side in zip(row, widths, align, strict=True)
+        )
+        print("  ".join(padded).rstrip(), file=file)
+
+
+def announce_compiling() -> None:
+    """Say so if kernels have to be compiled. Every command that runs one calls this first."""
+    from sparselift._kernels.jit import on_first_compile
+
+    on_first_compile(lambda: say("Compiling for this machine; later runs start faster."))

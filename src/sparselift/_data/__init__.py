@@ -1,0 +1,1 @@
+"""Files that ship with the package. The programs in scripts/ build them."""

@@ -1,0 +1,1 @@
+"""Protocols and baselines. Everything here returns plain data."""

@@ -1,0 +1,1 @@
+"""Readers of vectors and data sets, the saved file, and safe output."""

@@ -1,0 +1,1 @@
+"""Dense word tables and the files that they come in."""

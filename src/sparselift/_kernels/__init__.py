@@ -1,0 +1,1 @@
+"""Compiled loops: arrays in, arrays out. Callers check bounds; kernels do not."""

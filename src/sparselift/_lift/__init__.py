@@ -1,0 +1,1 @@
+"""Sparse lifting: the solvers, the cut and the codes."""

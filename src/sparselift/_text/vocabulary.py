@@ -1,0 +1,55 @@
+"""Find the words of a table in texts, the way that table spells them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparselift._kernels import match, scan
+from sparselift._text.tokens import Tokens, tokenise
+from sparselift._types import Array
+
+_CLITICS = ["n't", "'s", "'d", "'m", "'re", "'ve", "'ll"]
+
+
+class Vocabulary:
+    """The words of a table, ready for lookup.
+
+    A token takes the word of its exact case if there is one, else the lower-case word, else the
+    first in any case. Tokens that touch are joined into the longest word that the table has, such
+    as "e-mail", "U.S." or a Chinese word. "don't" is joined only if the table has no "n't". Words
+    that hold a space are never found.
+    """
+
+    def __init__(self, words: Sequence[str]) -> None:
+        tokens = tokenise(words)
+        self.table = match.index_words(tokens.rows, tokens.indptr, _usable(tokens))
+
+    def match(self, tokens: Tokens) -> Array:
+        """For each token: the id of the word that starts there, ``UNKNOWN`` or ``JOINED``."""
+        return match.match(tokens.rows, tokens.indptr, self.table)
+
+    def ids(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        """The word ids of all texts, with -1 for an unknown token, and where each text starts."""
+        tokens = tokenise(texts)
+        ids = self.match(tokens)
+        joined = np.flatnonzero(ids == match.JOINED)
+        return np.delete(ids, joined), tokens.indptr - np.searchsorted(joined, tokens.indptr)
+
+    def find(self, word: str) -> int | None:
+        """The id of one word, if the table has it."""
+        ids, _ = self.ids([word])
+        return int(ids[0]) if len(ids) == 1 and ids[0] >= 0 else None
+
+
+def _usable(tokens: Tokens) -> Array:
+    """Which words can occur in a text: a few tokens that cover the word with no gap."""
+    counts = np.diff(tokens.indptr)
+    word_of = np.repeat(np.arange(len(counts)), counts)
+    covered = np.bincount(
+        word_of, tokens.rows[:, scan.END] - tokens.rows[:, scan.START], len(counts)
+    )
+    usable = (counts > 0) & (counts <= match.MAX_JOINED) & (covered == np.diff(tokens.offsets))
+    keys, clitics, alone = tokens.keys, tokenise(_CLITICS).keys, counts[word_of] == 1
+    if (keys[alone] == clitics[0]).any():
+        usable[word_of[np.isin(keys, clitics) & ~alone]] = False
+    return usable

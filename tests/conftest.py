@@ -1,0 +1,38 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from sparselift._cli.main import run
+
+# No deadline, because the first example of a test may compile a kernel.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets."""
+    if not os.environ.get("SPARSELIFT_DATA"):
+        pytest.skip("needs real data: set SPARSELIFT_DATA (see docs/benchmarks.md)")
+    return Path(os.environ["SPARSELIFT_DATA"]).resolve()
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command in this process."""
+
+    def call(*arguments):
+        code = run([str(argument) for argument in arguments])
+        return Outcome(code, *capsys.readouterr())
+
+    return call
