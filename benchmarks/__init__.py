@@ -1,0 +1,1 @@
+"""The programs that make every figure in the docs. Run one as ``python -m benchmarks.NAME``."""
