@@ -21,13 +21,13 @@ def mix(value: int) -> int:
     bits = np.uint64(value)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
+    return np.int64(bits ^ (bits >> np.uint64(31)))
 
 
 @inner
 def chain(first: int, second: int) -> int:
     """The key of one key followed by another."""
-    return mix(np.uint64(first) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(second))  # type: ignore[arg-type]
+    return mix(np.uint64(first) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(second))
 
 
 @kernel

@@ -30,10 +30,10 @@ _N, _T, _S, _D, _M, _R, _V, _E, _L = map(ord, "ntsdmrvel")
 def entry_of(table: Array, char: int) -> int:
     """The table's entry for any code point."""
     if char < LISTED:
-        return np.int64(table[char])  # type: ignore[return-value]
+        return np.int64(table[char])
     if 0xE0000 <= char < 0xE1000:  # Tags and variation selectors.
         return IGNORED
-    return np.int64(char) << 8 | 1 << 4 | PUNCTUATION  # type: ignore[return-value]
+    return np.int64(char) << 8 | 1 << 4 | PUNCTUATION
 
 
 @inner
@@ -102,8 +102,8 @@ def _key_and_case(chars: Array, start: int, end: int, table: Array) -> tuple[int
             state = _absorb(state, entry)
         else:
             for part in range(length):
-                state = _absorb(state, np.int64(table[(entry >> 8) + part]))  # type: ignore[arg-type]
-    return mix(state), case  # type: ignore[arg-type]
+                state = _absorb(state, np.int64(table[(entry >> 8) + part]))
+    return mix(state), case
 
 
 @inner
@@ -118,10 +118,10 @@ def scan_text(chars: Array, start: int, stop: int, table: Array, tokens: Array, 
             if char >= 128 or table[char] & 7 != LETTER:
                 break
             state = (state ^ np.uint64(table[char] >> 8)) * _PRIME
-            case |= np.int64(table[char] >> 3 & 1) << ((end - at) & 31)  # type: ignore[assignment]
+            case |= np.int64(table[char] >> 3 & 1) << ((end - at) & 31)
             end += 1
         if end > at and char < 128 and table[char] >> 8 != _APOSTROPHE:
-            key = mix(state)  # type: ignore[arg-type]
+            key = mix(state)
         elif entry_of(table, chars[at]) & 7 in (SPACE, IGNORED):
             at += 1
             continue
