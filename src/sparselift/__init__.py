@@ -4,6 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from sparselift._encode.disc import DiscEncoder as DiscEncoder
     from sparselift._errors import InputError as InputError
     from sparselift._io.vectors.table import Vectors as Vectors
 
@@ -11,6 +12,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, because numba and scikit-learn take over a second to import.
 _HOMES = {
+    "DiscEncoder": "_encode.disc",
     "InputError": "_errors",
     "Vectors": "_io.vectors.table",
 }

@@ -1,0 +1,75 @@
+"""How DisC makes a row from word ids: the one definition that encoding and recovery share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparselift._checks import one_of, whole_number
+from sparselift._kernels.disc import add_ngrams
+from sparselift._types import Array
+
+COMPOSITIONS = ("product", "convolution")
+COMBINATIONS = ("concat", "sum")
+
+
+def inverse_lengths(matrix: Array) -> Array:
+    """What scales each row to unit length; 0 for a row of zeros."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64))
+    return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """A word table with DisC's options. ``gains`` scales its rows to unit length."""
+
+    matrix: Array
+    gains: Array
+    ngrams: int
+    composition: str
+    combine: str
+
+    def __post_init__(self) -> None:
+        whole_number("ngrams", self.ngrams, least=1)
+        one_of("composition", self.composition, COMPOSITIONS)
+        one_of("combine", self.combine, COMBINATIONS)
+
+    @property
+    def dim(self) -> int:
+        return self.matrix.shape[1]
+
+    @property
+    def blocks(self) -> int:
+        return self.ngrams if self.combine == "concat" else 1
+
+    @property
+    def width(self) -> int:
+        return self.blocks * self.dim
+
+    def encode(self, ids: Array, indptr: Array, out: Array) -> None:
+        """Write the rows of some texts, given as word ids with -1 for a gap, to zeroed ``out``."""
+        blocks = out.reshape(len(out), self.blocks, self.dim)
+        weights = 1 / np.arange(1, self.ngrams + 1, dtype=np.float32)
+        if self.composition == "product":
+            # With entries near 1, long products do not vanish: √d goes in k times and out once.
+            root = np.float32(self.dim**0.5)
+            add_ngrams(ids, indptr, self.matrix, self.gains * root, weights / root, blocks)
+            return
+        # Circular convolution is the element-wise product of spectra.
+        words, local = np.unique(ids, return_inverse=True)
+        local = np.where(ids < 0, -1, local).astype(np.int32)
+        spectra = np.fft.rfft(self.matrix[words])
+        sums = np.zeros((len(out), self.blocks, spectra.shape[1]), np.complex64)
+        add_ngrams(local, indptr, spectra, self.gains[words], weights, sums)
+        blocks[:] = np.fft.irfft(sums, self.dim)
+
+    def terms(self, grams: Array) -> Array:
+        """What each n-gram adds to its block, in float64. ``grams`` has a row of ids for each."""
+        words, local = np.unique(grams, return_inverse=True)
+        local, length = local.reshape(grams.shape), grams.shape[1]
+        factors = self.matrix[words].astype(np.float64) * self.gains[words, None]
+        product = self.composition == "product"
+        factors = factors * self.dim**0.5 if product else np.fft.rfft(factors)
+        terms = factors[local[:, 0]] / length
+        for position in range(1, length):
+            terms *= factors[local[:, position]]
+        return terms / self.dim**0.5 if product else np.fft.irfft(terms, self.dim)
