@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 if _TYPE_CHECKING:
     from sparselift._encode.disc import DiscEncoder as DiscEncoder
     from sparselift._errors import InputError as InputError
+    from sparselift._io.datasets.read import Dataset as Dataset
+    from sparselift._io.datasets.read import read_dataset as read_dataset
     from sparselift._io.vectors.table import Vectors as Vectors
 
 __version__ = "0.1.0"
@@ -14,6 +16,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "DiscEncoder": "_encode.disc",
     "InputError": "_errors",
+    "Dataset": "_io.datasets.read",
+    "read_dataset": "_io.datasets.read",
     "Vectors": "_io.vectors.table",
 }
 __all__ = list(_HOMES)

@@ -1,0 +1,184 @@
+"""CSV and its kin: which separator and quoting a file uses, if it is a table at all."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from statistics import median
+
+from sparselift._io.datasets import names
+from sparselift._io.datasets.grid import Grid, Wanted, is_blank
+from sparselift._io.datasets.header import MOST_TITLE_ROWS, find_named_header, with_header
+from sparselift._io.datasets.quoting import ONE_COLUMN, Dialect, split_rows
+
+SEPARATORS = "\t,;|"
+_SNIFFED_LINES = 300
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A way to read the lines as a table, and the evidence for it."""
+
+    dialect: Dialect
+    named: bool
+    """Whether it shows a header with known names."""
+    even: float
+    """The share of rows that have the usual number of cells."""
+    tight: float
+    """The share of rows whose separators are not punctuation, as a comma before a space is."""
+    n_rows: int
+
+    @property
+    def sure(self) -> bool:
+        return self.named or (self.n_rows > 1 and self.even >= 0.75 and self.tight >= 0.75)
+
+
+def guess_table(sample: Sequence[str], wanted: Wanted) -> Guess | None:
+    """The best reading of the first lines as a table of several columns."""
+    declared = _declared_separator(sample)
+    guesses = [_guess(sample[:_SNIFFED_LINES], s, wanted) for s in declared or SEPARATORS]
+    best = max(
+        filter(None, guesses),
+        key=lambda g: (
+            g.named,
+            g.sure,
+            g.dialect.separator == "\t" and g.even > 0.9,
+            round(g.even + g.tight, 1),
+            g.dialect.separator != ",",
+        ),
+        default=None,
+    )
+    return replace(best, named=True) if best and declared else best
+
+
+def read_table(name: str, lines: Iterable[str], dialect: Dialect, wanted: Wanted) -> Grid:
+    rows = split_rows(name, lines, dialect, strict=True)
+    return with_header(name, _after_declaration(rows, dialect), wanted)
+
+
+def read_column(
+    name: str, sample: Sequence[str], lines: Iterable[str], wanted: Wanted, *, csv: bool
+) -> Grid | None:
+    """A table of one column, if the first lines have a header or the file is called a CSV."""
+    dialect = Dialect(ONE_COLUMN, width=1)
+    start = [(n, row[0]) for n, row in split_rows(name, sample, dialect, strict=False)]
+    filled = [(number, cell.strip()) for number, cell in start if cell.strip()]
+    header = _lone_header(filled, wanted, csv=csv)
+    if header is None and not csv:
+        return None
+    rows = split_rows(name, lines, dialect, strict=False)
+    if header is None:
+        return Grid(name, ["text"], rows, named=False)
+    return Grid(name, [header[1]], (row for row in rows if row[0] > header[0]))
+
+
+def _lone_header(
+    cells: list[tuple[int, str]], wanted: Wanted, *, csv: bool
+) -> tuple[int, str] | None:
+    asked = set(map(names.plain, wanted.names))
+    for at, (number, cell) in enumerate(cells[: 4 if csv else 1]):
+        known = names.is_usual(cell) and names.rank(cell, names.TEXT) is not None
+        if (known or names.plain(cell) in asked) and (csv or len(cells) > at + 1):
+            return number, cell
+    if csv and len(cells) > 2 and re.fullmatch(r"\w+", cells[0][1], re.ASCII):
+        lengths = [len(cell.split()) for _, cell in cells[1:]]
+        if median(lengths) >= 4 and min(lengths) > 1:
+            return cells[0]
+    return None
+
+
+def _declared_separator(sample: Sequence[str]) -> str:
+    """The separator that Excel's first line, ``sep=;``, gives."""
+    found = re.fullmatch(r'"?sep=([^"\r\n ])"?\s*', sample[0])
+    return found[1] if found else ""
+
+
+def _after_declaration(
+    rows: Iterable[tuple[int, list[str]]], dialect: Dialect
+) -> Iterable[tuple[int, list[str]]]:
+    return (
+        row
+        for row in rows
+        if row[0] > 1 or row[1] not in (["sep=", ""], [f"sep={dialect.separator}"])
+    )
+
+
+def _guess(sample: Sequence[str], separator: str, wanted: Wanted) -> Guess | None:
+    if not any(separator in line for line in sample):
+        return None
+    dialect = _quoting("".join(line[:10_000] for line in sample), separator)
+    rows = [row for _, row in split_rows("", sample, dialect, strict=False) if not is_blank(row)]
+    if not rows:
+        return None
+    several = [row for row in rows if len(row) > 1]
+    if not several:
+        return None
+    at = find_named_header(rows, wanted)
+    if at is not None and (len(rows[at]) < 2 or not _is_header(rows[at], rows[at + 1 :])):
+        at = None
+    if at is None:
+        width = Counter(map(len, several)).most_common(1)[0][0]
+        titles = next(i for i, row in enumerate(rows) if len(row) > 1)
+        rows = rows[titles:] if titles <= min(MOST_TITLE_ROWS, len(rows) // 3) else rows
+    else:
+        width, rows = len(rows[at]), rows[at:]
+    whole = [row for row in rows if len(row) == width]
+    tight = [separator == "\t" or _is_tight(row, separator) for row in whole]
+    spaced = separator != "\t" and all(c.startswith(" ") for c in whole[0][1:] if c)
+    spaced = spaced and sum(row[1].startswith(" ") for row in whole) > len(whole) / 2
+    familiar = frozenset(
+        (column, cell)
+        for line in sample
+        if '"' not in line and len(cells := dialect.split(line)) == width
+        for column, cell in enumerate(cells)
+        if 0 < len(cell) < 50
+    )
+    dialect = replace(dialect, width=width, spaced=spaced, familiar=familiar)
+    return Guess(
+        dialect, at is not None, len(whole) / len(rows), sum(tight) / len(tight), len(rows)
+    )
+
+
+def _is_header(row: list[str], below: list[list[str]]) -> bool:
+    """Whether known names make a header, which "Question, anyone?" among sentences does not."""
+    if not below:
+        return all(map(names.is_usual, row))
+    if sum(map(names.is_usual, row[:99])) >= 2 or not row[1].startswith(" "):
+        return True
+    return len(below) > 1 and all(len(other) == len(row) for other in below)
+
+
+def _is_tight(row: list[str], separator: str) -> bool:
+    """Whether some separator of the row is neither before a space nor inside a number."""
+    return any(
+        (not after.startswith(" ") or (separator == "|" and before.endswith(" ")))
+        and not (
+            separator == ","
+            and re.search(r"\D\d{1,3}$", before[-4:])
+            and re.match(r"\d{3}\D", after + " ")
+        )
+        and (after != "" or len(row) > 2)
+        for before, after in pairwise(row)
+    )
+
+
+def _quoting(text: str, separator: str) -> Dialect:
+    """Whether quotes enclose cells in this text, and how they are escaped."""
+    edge = rf"{re.escape(separator)}\r\n"
+    if separator == "\t":
+        cells = [cell for cell in re.split(f"[{edge}]", text) if '"' in cell]
+        enclosed = [bool(re.fullmatch(r'"(?:[^"]++|"")*+"', cell)) for cell in cells]
+        # A writer that quotes would have enclosed every cell that holds a quote.
+        bare = sum(not cell.startswith('"') and not cell.endswith('"') for cell in cells)
+        doubled = sum(whole and '""' in cell for whole, cell in zip(enclosed, cells, strict=True))
+        if bare and not doubled and sum(enclosed) <= 2 * bare and not _spans_lines(text):
+            return Dialect(separator, quoted=False)
+    escaped = len(re.findall(rf'(?<!\\)\\"(?![{edge}]|"[^{edge}]|\Z)', text))
+    return Dialect(
+        separator, backslashes=escaped > len(re.findall(rf'[^\\{edge}]""[^{edge}]', text))
+    )
+
+
+def _spans_lines(text: str) -> bool:
+    return bool(re.search(r'(?m)(?:^|\t)"(?:[^"\t\n]++|"")*+\n(?:[^"\t]++|"")*+"(?:\t|\r?$)', text))

@@ -1,0 +1,118 @@
+"""What every format is read into: named columns, and numbered rows of strings."""
+
+import datetime
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self, TypeAlias, TypeVar
+
+from sparselift._errors import InputError
+
+T = TypeVar("T")
+Row: TypeAlias = tuple[int, list[str]]
+Column: TypeAlias = str | int | None
+
+MOST_COLUMNS = 20_000
+SAMPLE_ROWS = 1000
+_SAMPLE_CHARACTERS = 1 << 22
+
+
+class NameOrNumber(str):
+    """A column as typed on the command line: a header's name, or else a number from 1."""
+
+
+class ListCell(str):
+    """A cell that held a list. As a string it is that list in JSON."""
+
+    items: tuple[str, ...]
+
+    def __new__(cls, items: Iterable[str]) -> Self:
+        items = tuple(items)
+        cell = super().__new__(cls, json.dumps(items, ensure_ascii=False) if items else "")
+        cell.items = items
+        return cell
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller knows, which settles what a file's content leaves open."""
+
+    names: tuple[str, ...] = ()
+    labels: bool = False
+    """Whether the file must hold labels."""
+    several_columns: bool = False
+    """Whether a column other than the first was asked for by position."""
+    whole: bool = False
+    """Whether all rows will be held in memory anyway."""
+
+
+@dataclass
+class Grid:
+    """A table being read. Each row has a cell for each column."""
+
+    name: str
+    columns: list[str]
+    rows: Iterator[Row]
+    named: bool = True
+    """False if the file has no header, so that the names are made up."""
+    unit: str = "line"
+    """What the rows' numbers count."""
+
+
+def unnamed(width: int) -> list[str]:
+    """Names for columns that have none."""
+    return [f"column{number}" for number in range(1, width + 1)]
+
+
+def check_width(name: str, width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise InputError(
+            f"{name} has over {MOST_COLUMNS:,} columns, which is past the limit. "
+            "Keep only the columns that you need."
+        )
+
+
+def no_rows(name: str) -> InputError:
+    return InputError(f"{name} has no rows. Give a file with a text in each row.")
+
+
+def peek(items: Iterable[T], size: Any = len) -> tuple[list[T], Iterator[T]]:
+    """A sample from the start of ``items``, and all of them again."""
+    rest, sample, total = iter(items), [], 0
+    for item in rest:
+        sample.append(item)
+        total += size(item)
+        if len(sample) == SAMPLE_ROWS or (total > _SAMPLE_CHARACTERS and len(sample) > 2):
+            break
+    return sample, chain(sample, rest)
+
+
+def peek_rows(rows: Iterable[Row]) -> tuple[list[Row], Iterator[Row]]:
+    return peek(rows, lambda row: len(row[1]) + sum(map(len, row[1])))
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(map(str.strip, cells))
+
+
+def cell_of(value: Any) -> str:
+    """A typed value as the string that its owner sees: ``3`` for 3.0, and nothing for null."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        whole = value.is_integer() and abs(value) < 1e16
+        return "" if value != value else str(int(value)) if whole else repr(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ")
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, list | tuple):
+        return ListCell(map(cell_of, value))
+    return str(value)

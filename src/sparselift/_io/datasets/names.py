@@ -1,0 +1,64 @@
+"""What people call their text and label columns."""
+
+import re
+import unicodedata
+
+# From the surest name to the least sure. A column of a higher rank wins.
+TEXT = (
+    "text texts texte texto testo tekst текст 文本",
+    "message messages body sentence sentences content contents review reviews comment comments "
+    "tweet tweets utterance utterances query queries question questions description document "
+    "documents doc phrase post feedback complaint narrative abstract article input prompt "
+    "passage paragraph sms msg transcript nachricht kommentar satz beschreibung inhalt anfrage "
+    "commentaire avis mensaje comentario frase mensagem messaggio bericht сообщение 内容 本文",
+    "title subject summary headline ticket request email note notes answer response betreff titel",
+)
+LABEL = (
+    "label labels etiqueta etichetta étiquette libellé метка 标签 ラベル",
+    "category categories class classes intent intents sentiment topic topics target tag tags "
+    "emotion polarity classification y kategorie klasse catégorie categorie classe categoría "
+    "categoria clase rótulo kategori kategoria категория класс 类别",
+    "type kind group genre rating stars queue department team",
+)
+_OTHER = (
+    "id ids key index idx no nr number num uuid url link date time timestamp created updated "
+    "at length len count author user name lang language source split fold file filename "
+    "unnamed confidence score probability datum"
+)
+_OTHERS = frozenset(_OTHER.split())
+_KNOWN = frozenset(" ".join((*TEXT, *LABEL, _OTHER)).split())
+
+
+def plain(name: str) -> str:
+    """A name without the differences of case, spacing and composition."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def words_in(name: str) -> list[str]:
+    """The words of a name such as ``reviewText``, ``review_text`` or ``sentence1``."""
+    return re.findall(r"[^\W\d_]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])))
+
+
+def rank(name: str, ranks: tuple[str, ...]) -> int | None:
+    """How surely ``name`` is one of these: 0 is surest, and None is not at all."""
+    words = words_in(name)
+    if not words or len(words) > 4 or (len(words) > 1 and words[-1] in _OTHERS - {"name"}):
+        return None
+    for level, known in enumerate(ranks):
+        found = [word in known.split() for word in words]
+        if all(found):
+            return level
+        if found[-1] or (any(found) and level == 0):  # "ticket text" is as sure as "message".
+            return max(level, 1)
+    return None
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether the name is that of an identifier, a date or the like."""
+    return bool(_OTHERS.intersection(words_in(name)[-1:]))
+
+
+def is_usual(name: str) -> bool:
+    """Whether a cell is made only of words that are usual in headers."""
+    words = words_in(name)
+    return 0 < len(words) <= 3 and _KNOWN.issuperset(words) and name.strip()[-1] not in ".!?"

@@ -1,0 +1,38 @@
+"""Parquet files, a few thousand rows at a time."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+
+from sparselift._errors import require
+from sparselift._io.datasets.grid import Grid, Row, cell_of, check_width
+from sparselift._io.source import Source, damaged
+
+
+def read_parquet(source: Source, stack: ExitStack) -> Grid:
+    arrow = require("pyarrow", extra="parquet")
+    parquet = require("pyarrow.parquet", extra="parquet")
+    faults = (arrow.ArrowException, OSError, ValueError, OverflowError)
+
+    def flat(batch: Any) -> Any:
+        return arrow.Table.from_batches([batch]).flatten()
+
+    def rows() -> Iterator[Row]:
+        number = 0
+        try:
+            for batch in file.iter_batches(4096):
+                cells = [map(cell_of, column.to_pylist()) for column in flat(batch).columns]
+                for row in zip(*cells, strict=True):
+                    number += 1
+                    yield number, list(row)
+        except faults as error:
+            raise damaged(source.name, error) from None
+
+    handle = stack.enter_context(source.seekable())
+    try:
+        file = parquet.ParquetFile(handle)
+        columns = file.schema_arrow.empty_table().flatten().column_names
+    except faults as error:
+        raise damaged(source.name, error) from None
+    check_width(source.name, len(columns))
+    return Grid(source.name, columns, rows(), unit="row")
