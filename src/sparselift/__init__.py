@@ -5,15 +5,27 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
     from sparselift._encode.disc import DiscEncoder as DiscEncoder
+    from sparselift._encode.lifted import LiftEncoder as LiftEncoder
     from sparselift._errors import InputError as InputError
     from sparselift._io.datasets.read import Dataset as Dataset
     from sparselift._io.datasets.read import read_dataset as read_dataset
     from sparselift._io.vectors.table import Vectors as Vectors
+    from sparselift._lift.codes import Codes as Codes
+    from sparselift._lift.codes import Concept as Concept
+    from sparselift._lift.codes import Neighbour as Neighbour
+    from sparselift._lift.lift import lift as lift
+    from sparselift._load import load as load
 
 __version__ = "0.1.0"
 
 # Names load on first use, because numba and scikit-learn take over a second to import.
 _HOMES = {
+    "LiftEncoder": "_encode.lifted",
+    "load": "_load",
+    "lift": "_lift.lift",
+    "Neighbour": "_lift.codes",
+    "Concept": "_lift.codes",
+    "Codes": "_lift.codes",
     "DiscEncoder": "_encode.disc",
     "InputError": "_errors",
     "Dataset": "_io.datasets.read",

@@ -1,0 +1,73 @@
+"""The lifted encoder: a text is the sum of its words' codes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import scipy.sparse as sp
+
+from sparselift._checks import as_texts, one_of
+from sparselift._encode.base import TextEncoder
+from sparselift._encode.rows import NORMS, POOLINGS, lifted_rows
+from sparselift._lift.bundled import CodesSource, resolve_codes
+from sparselift._lift.codes import Codes
+from sparselift._types import Array
+
+
+class LiftEncoder(TextEncoder):
+    """Texts to sparse vectors whose features are named concepts.
+
+    Unknown words add nothing, so an empty or wholly unknown text is a row of zeros.
+
+    Parameters
+    ----------
+    codes : "en", path or Codes, default="en"
+    weighted : bool, default=True
+        Use the codes' weights. ``False`` uses their 0/1 pattern: with the other defaults, that is
+        exactly the paper's sentence vector.
+    pooling : {"sum", "mean", "max"}, default="sum"
+        The mean is over known words.
+    norm : {None, "l1", "l2"}, default=None
+    n_jobs : int, default=-1
+        Threads; -1 is all cores.
+
+    Examples
+    --------
+    >>> LiftEncoder().transform(["my parcel never came", ""]).shape
+    (2, 1000)
+    """
+
+    def __init__(
+        self,
+        codes: CodesSource = "en",
+        *,
+        weighted: bool = True,
+        pooling: str = "sum",
+        norm: str | None = None,
+        n_jobs: int = -1,
+    ) -> None:
+        self.codes = codes
+        self.weighted = weighted
+        self.pooling = pooling
+        self.norm = norm
+        self.n_jobs = n_jobs
+
+    def transform(self, texts: Iterable[str]) -> sp.csr_matrix:
+        """A float32 CSR matrix of shape (n_texts, n_concepts)."""
+        return lifted_rows(
+            as_texts(texts),
+            self._resolved(),
+            weighted=one_of("weighted", self.weighted, [True, False]),
+            pooling=one_of("pooling", self.pooling, list(POOLINGS)),
+            norm=one_of("norm", self.norm, list(NORMS)),
+            n_jobs=self.n_jobs,
+        )
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """The names of the concepts."""
+        return np.array(self._resolved().names, dtype=object)
+
+    def _resolved(self) -> Codes:
+        """The codes, read once for each value of the option."""
+        if getattr(self, "_source", None) is not self.codes or not hasattr(self, "_codes"):
+            self._codes, self._source = resolve_codes(self.codes), self.codes
+        return self._codes

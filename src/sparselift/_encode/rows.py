@@ -1,0 +1,33 @@
+"""Texts to lifted rows. This file does without scikit-learn, so that ``search`` can."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from sparselift._kernels import pool
+from sparselift._lift.codes import Codes
+from sparselift._text.tokens import batches, tokenise
+from sparselift._threads import map_threads
+from sparselift._types import Array
+
+POOLINGS = {"sum": pool.SUM, "mean": pool.MEAN, "max": pool.MAX}
+NORMS = {None: 0, "l1": 1, "l2": 2}
+
+
+def lifted_rows(
+    texts: list[str], codes: Codes, *, weighted: bool, pooling: str, norm: str | None, n_jobs: int
+) -> sp.csr_matrix:
+    """One float32 row of concepts for each text."""
+    matrix, vocabulary = codes.matrix if weighted else codes.binary, codes._vocabulary
+    table, k = (matrix.indptr, matrix.indices, matrix.data), matrix.shape[1]
+
+    def encode(batch: slice) -> tuple[Array, Array, Array]:
+        tokens = tokenise(texts[batch])
+        ids = vocabulary.match(tokens)
+        return pool.pool(ids, tokens.indptr, table, k, POOLINGS[pooling], NORMS[norm])
+
+    lengths, indices, values = zip(*map_threads(encode, batches(texts), n_jobs), strict=True)
+    indptr = np.concatenate([[0], *lengths]).cumsum()
+    data, concepts = map_threads(np.concatenate, [values, indices], n_jobs)
+    rows = sp.csr_matrix((data, concepts, indptr), shape=(len(texts), k))
+    rows.has_canonical_format = True
+    return rows

@@ -1,0 +1,32 @@
+"""``load``: open whatever a ``save`` wrote."""
+
+from importlib import import_module
+from typing import Any
+
+from sparselift._io import store
+from sparselift._lift.bundled import BUNDLED, resolve_codes
+from sparselift._types import StrPath
+
+# Imported on demand, since a classifier brings in scikit-learn.
+_CLASSES = {
+    "codes": ("_lift.codes", "Codes"),
+    "classifier": ("_classify.classifier", "Classifier"),
+}
+
+
+def load(path: StrPath) -> Any:
+    """Open saved ``Codes``, a ``Classifier`` or an ``Index``. Nothing in the file is executed.
+
+    The strings ``"en"`` (the newest) and ``"en-1"`` name the bundled English codes. A ``Path`` is
+    always a file.
+
+    Examples
+    --------
+    >>> len(load("en")) > 150_000
+    True
+    """
+    if isinstance(path, str) and path in BUNDLED:
+        return resolve_codes(path)
+    saved = store.read(path, *_CLASSES, mapped=True)
+    module, name = _CLASSES[saved.kind]
+    return getattr(import_module(f"sparselift.{module}"), name)._unpack(saved)
