@@ -3,14 +3,15 @@
 import os
 import tarfile
 import zipfile
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from sparselift._errors import InputError
-from sparselift._io.source import DAMAGE, Source, check_unpacked, damaged
+from sparselift._io.source import DAMAGE, Source, check_unpacked, damaged, open_source
 from sparselift._types import StrPath
 
 MOST_FILES = 5_000_000
@@ -56,6 +57,25 @@ def archive_members(source: Source) -> Members:
 def folder_members(folder: StrPath) -> Members:
     """The files under a folder in the order of their names, without hidden ones."""
     return _visible(os.fspath(folder), _walk(Path(folder)))
+
+
+@contextmanager
+def open_input(path: StrPath) -> Iterator[Source]:
+    """A file, standard input, or a file inside an archive, named as in ``data.zip/train.csv``."""
+    inside = path != "-" and not os.path.exists(path)
+    outer = next(filter(os.path.isfile, Path(path).parents), None) if inside else None
+    with open_source(outer or path) as source:
+        if outer is None:
+            yield source
+            return
+        wanted = PurePosixPath(Path(path).relative_to(outer).as_posix())
+        if not is_archive(source):
+            raise InputError(f"There is no file {path}: {outer} is not a folder or an archive.")
+        with closing(archive_members(source)) as members:
+            member = next((member for member in members if member.path == wanted), None)
+            if member is None:
+                raise InputError(f"There is no file {wanted} in {outer}. Check the name.")
+            yield member.source(source)
 
 
 def _hidden(name: str) -> bool:

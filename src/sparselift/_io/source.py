@@ -25,6 +25,7 @@ MOST_LAYERS = 4
 MOST_RATIO, ALLOWANCE = 200, 1 << 26
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
+_BUFFER = 1 << 16
 _PACKINGS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
@@ -60,9 +61,9 @@ class Source:
         if depth > MOST_LAYERS:
             raise InputError(f"{name} is packed over {MOST_LAYERS} layers deep. Unpack it first.")
         self.name, self.path, self.depth = name, path, depth
-        stream = _Stream(name, file)
-        self.head = stream.look_ahead(HEAD_BYTES)
-        self.file: IO[bytes] = io.BufferedReader(stream, 1 << 16)
+        self._stream = _Stream(name, file)
+        self.head = self._stream.look_ahead(HEAD_BYTES)
+        self.file = io.BufferedReader(self._stream, _BUFFER)
         self._content: bytes | None = None
 
     @property
@@ -86,6 +87,15 @@ class Source:
         if self._content is None:
             self._content = self.file.read()
         return io.BytesIO(self._content)
+
+    def skip(self, size: int) -> None:
+        """Pass over the next bytes, without reading them if they lie on disk."""
+        size -= len(self.file.read1(min(size, _BUFFER)))  # This empties the buffer.
+        if self.path:
+            self._stream.skip(size)
+            return
+        while size and (data := self.file.read(min(size, 1 << 22))):
+            size -= len(data)
 
     def refuse_foreign(self, wanted: str) -> None:
         """Refuse an empty file, or one of a well-known kind that cannot hold what is wanted."""
@@ -171,6 +181,10 @@ class _Stream(io.RawIOBase):
         while len(self._ahead) < size and not self._ended:
             self._fill(size - len(self._ahead))
         return bytes(self._ahead[:size])
+
+    def skip(self, size: int) -> None:
+        self._file.seek(max(0, size - len(self._ahead)), os.SEEK_CUR)
+        del self._ahead[:size]
 
     def readinto(self, buffer: Any) -> int:
         if not self._ahead and not self._ended:

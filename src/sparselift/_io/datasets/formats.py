@@ -7,14 +7,14 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
 from sparselift._errors import InputError
-from sparselift._io.archives import Members, archive_members, folder_members, is_archive
+from sparselift._io.archives import Members, archive_members, folder_members, is_archive, open_input
 from sparselift._io.datasets import delimited, lines, records
 from sparselift._io.datasets.folders import Packed, read_members
 from sparselift._io.datasets.grid import Grid, Wanted, no_rows, peek
 from sparselift._io.datasets.parquet import read_parquet
 from sparselift._io.datasets.sheets import is_workbook, read_workbook
 from sparselift._io.decoding import is_binary, lines_of
-from sparselift._io.source import Source, open_source
+from sparselift._io.source import Source
 from sparselift._types import StrPath
 
 _WANTED = "a table or lines of text: CSV, JSON, xlsx, Parquet or plain text"
@@ -30,7 +30,7 @@ def open_grid(path: StrPath, wanted: Wanted) -> Iterator[Grid]:
             parent = Source(os.fspath(path), io.BytesIO())
             yield _read_members(parent, folder_members(path), wanted, stack)
         else:
-            yield _read(stack.enter_context(open_source(path)), wanted, stack)
+            yield _read(stack.enter_context(open_input(path)), wanted, stack)
 
 
 def _read(source: Source, wanted: Wanted, stack: ExitStack) -> Grid:

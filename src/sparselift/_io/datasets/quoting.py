@@ -92,7 +92,8 @@ def _quoted_row(
     taken: list[str], returned: list[str], lines: Iterator[str], dialect: Dialect
 ) -> list[str] | None:
     """The cells of a row if it is well formed. The lines that it spans are added to ``taken``."""
-    inside, cells = _INSIDE[dialect.backslashes], []
+    inside = _INSIDE[dialect.backslashes]
+    cells: list[str] = []
     opening, closing = (
         re.compile(' *"'),
         re.compile(rf'" *(?:[\r\n]*\Z|({re.escape(dialect.separator)}))'),

@@ -94,7 +94,7 @@ def _flat(record: dict[str, Any], levels: int = _FLATTENED_LEVELS) -> dict[str, 
     """The record with the fields of inner objects under names such as ``data.text``."""
     if not levels or dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": item for inner, item in _flat(value, levels - 1).items()}

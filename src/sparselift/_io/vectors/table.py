@@ -1,6 +1,7 @@
 """The dense word table."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Set
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from sparselift._checks import as_texts, whole_number
 from sparselift._errors import InputError, listing, warn
 from sparselift._threads import spans
-from sparselift._types import Array
+from sparselift._types import Array, StrPath
 
 _ROWS_AT_ONCE = 16_384
 
@@ -49,6 +50,65 @@ class Vectors:
         return self._matrix
 
     @classmethod
+    def read(
+        cls, source: StrPath, *, limit: int | None = None, words: Iterable[str] | None = None
+    ) -> Self:
+        """Read GloVe, word2vec, fastText, spaCy or model2vec vectors.
+
+        The format is told from the content, and a file is read only as far as is needed.
+
+        Parameters
+        ----------
+        source : str or path
+            A file, which may be packed (gzip, bzip2, xz, zip, tar); a file in an archive, as in
+            ``glove.6B.zip/glove.6B.50d.txt``; a model's folder; the name of an installed spaCy
+            model; or ``hf://owner/repo`` or ``hf://owner/repo/file`` on the Hugging Face Hub.
+        limit : int, optional
+            Keep only the first so many words. Most tables put the commonest first.
+        words : list of str, optional
+            Keep only these, in this order. Those that have no vector are skipped with a warning;
+            a fastText ``.bin`` makes theirs from subwords.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "tiny.txt")
+        ...     _ = path.write_text("river 0.5 -1\\nstone 2 0.25\\n")
+        ...     Vectors.read(path, limit=1).words
+        ('river',)
+        """
+        from sparselift._io.vectors.formats import read_vectors
+
+        if not isinstance(source, str | os.PathLike):
+            raise InputError(f"source must be a name or a path; got {type(source).__name__}.")
+        limit = None if limit is None else whole_number("limit", limit, least=1)
+        return cls(*read_vectors(source, limit, None if words is None else _asked(words)))
+
+    @classmethod
+    def from_model(cls, name: StrPath, words: Iterable[str]) -> Self:
+        """Distil word vectors from a sentence-transformers model, in any language that it knows.
+
+        Each vector is what the model gives for the word as a text of its own. This needs the extra
+        ``distil``.
+
+        Parameters
+        ----------
+        name : str or path
+            The model's name on the Hugging Face Hub, or its folder.
+        words : list of str
+
+        Examples
+        --------
+        >>> Vectors.from_model("all-MiniLM-L6-v2", ["river", "stone"])  # doctest: +SKIP
+        Vectors(2 words, dim=384)
+        """
+        from sparselift._io.vectors.distil import distil
+
+        asked = _asked(words)
+        return cls(asked, distil(name, asked))
+
+    @classmethod
     def random(cls, words: Iterable[str], dim: int, *, random_state: int = 0) -> Self:
         """Rademacher vectors: each entry is 1/√dim or -1/√dim, with equal chance."""
         names, dim = as_texts(words, "words"), whole_number("dim", dim, least=1)
@@ -65,6 +125,13 @@ class Vectors:
     def __sklearn_clone__(self) -> Self:
         """Share the table among the clones of an estimator; nothing changes it."""
         return self
+
+
+def _asked(words: Iterable[str]) -> list[str]:
+    asked = as_texts(sorted(words) if isinstance(words, Set) else words, "words")
+    if not asked:
+        raise InputError("words is empty. Give at least one word.")
+    return asked
 
 
 def _as_table(matrix: ArrayLike, words: list[str]) -> Array:
