@@ -12,6 +12,8 @@ from typing import Annotated, Any
 import typer
 
 import sparselift
+from sparselift._cli.encode import encode
+from sparselift._cli.inspect import inspect
 from sparselift._cli.terminal import say
 from sparselift._errors import InputError, OptionError
 
@@ -24,6 +26,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(inspect)
+app.command()(encode)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,143 @@
+"""``sparselift encode``: texts to vectors, for NumPy or for a vector store."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sparselift._cli import encoders
+from sparselift._cli.ids import IdColumn, IdReader
+from sparselift._cli.inputs import column, open_texts
+from sparselift._cli.terminal import CodesSource, Jobs, Seed, TextColumn, announce_compiling, say
+from sparselift._errors import InputError, OptionError
+from sparselift._io.output import check_output, replacing
+
+if TYPE_CHECKING:
+    from sparselift._io.datasets.stream import Batch, Table
+    from sparselift._io.exports import Encoded
+
+_BATCH = 8192
+
+
+class Method(StrEnum):
+    lift = "lift"
+    disc = "disc"
+
+
+class Format(StrEnum):
+    npz = "npz"
+    pgvector = "pgvector"
+    qdrant = "qdrant"
+    elasticsearch = "elasticsearch"
+    svmlight = "svmlight"
+
+
+def encode(
+    texts: Annotated[str, typer.Argument(help="A file of texts, or - for standard input.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The file to write.  [default: standard output]"),
+    ] = None,
+    form: Annotated[
+        Format,
+        typer.Option("--format", help="Rows for a vector store get length 1 unless --norm is set."),
+    ] = Format.npz,
+    text: TextColumn = None,
+    id_column: IdColumn = None,
+    label: Annotated[
+        str | None, typer.Option("--label", help="svmlight: the label column.")
+    ] = None,
+    method: Annotated[
+        Method, typer.Option("--method", help="Sparse concepts, or dense DisC vectors.")
+    ] = Method.lift,
+    codes: CodesSource = "en",
+    binary: encoders.Binary = False,
+    pooling: encoders.PoolingOption = None,
+    norm: encoders.NormOption = None,
+    vectors: encoders.VectorsSource = None,
+    dim: encoders.Dim = None,
+    ngrams: encoders.Ngrams = None,
+    composition: encoders.CompositionOption = None,
+    combine: encoders.CombineOption = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+) -> None:
+    """Turn texts into vectors: one row for each, in order."""
+    from sparselift._io import exports
+
+    for_store = form in exports.STORES
+    if for_store and method != Method.lift:
+        raise OptionError(f"--format {form} takes the sparse rows of --method lift.")
+    if id_column is not None and not for_store:
+        raise OptionError(f"--format {form} holds no ids: its rows are in the order of the texts.")
+    if label is not None and form != Format.svmlight:
+        raise OptionError("--label belongs to --format svmlight.")
+    if output is None and form == Format.npz:
+        raise OptionError("Name the file to write, as in -o rows.npz, or choose another --format.")
+    check_output(output, texts, codes, vectors)
+    announce_compiling()
+    encoder = encoders.make_encoder(
+        method,
+        codes=codes,
+        seed=seed,
+        jobs=jobs,
+        binary=binary,
+        pooling=pooling,
+        norm=norm or (encoders.Norm.l2 if for_store else None),
+        vectors=vectors,
+        dim=dim,
+        ngrams=ngrams,
+        composition=composition,
+        combine=combine,
+    )
+    with (
+        open_texts(texts, text) as table,
+        nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file,
+    ):
+        batches = _encoded(table, encoder, id_column, label)
+        if form == Format.npz:
+            exports.write_npz(file, [batch.rows for batch in batches])
+        else:
+            exports.write_lines(file, form, batches)
+    if output is not None:
+        say(f"Wrote {output}.")
+
+
+def _encoded(
+    table: "Table", encoder: Any, id_column: str | None, label: str | None
+) -> Iterator["Encoded"]:
+    from sparselift._io.exports import Encoded, number_labels
+
+    ids = None if id_column is None else IdReader(table, id_column)
+    batches, numbers, label_at = table.batches(_BATCH), {}, None
+    if label is not None:  # Labels are numbered in sorted order, so all must be seen first.
+        label_at, held = table.index_of(column(label) or "", "label"), list(batches)
+        numbers = number_labels(name for batch in held for name in _labels(table, batch, label_at))
+        batches = iter(held)
+        if any(name != number for name, number in numbers.items()):
+            say("Labels: " + ", ".join(f"{number} = {name}" for name, number in numbers.items()))
+    done = empty = 0
+    for batch in batches:
+        rows, count = encoder.transform(batch.texts), len(batch.texts)
+        yield Encoded(
+            ids.read(batch) if ids else [str(row) for row in range(done, done + count)],
+            batch.texts,
+            rows,
+            None if label_at is None else [numbers[n] for n in _labels(table, batch, label_at)],
+        )
+        done += count
+        empty += int(((rows != 0).sum(axis=1) == 0).sum())
+    unknown = f" With no known word, and so all zeros: {empty:,}." if empty else ""
+    say(f"Encoded {done:,} × {rows.shape[1]:,} values.{unknown}")
+
+
+def _labels(table: "Table", batch: "Batch", position: int) -> list[str]:
+    labels = [cells[position].strip() for cells in batch.rows]
+    if "" in labels:
+        row = batch.numbers[labels.index("")]
+        raise InputError(f"{table.name}: row {row} has no label. Fill it in, or leave out --label.")
+    return labels
