@@ -1,11 +1,12 @@
 """The files inside a folder, a zip or a tar archive, one after another."""
 
+import io
 import os
 import tarfile
 import zipfile
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -16,7 +17,7 @@ from sparselift._types import StrPath
 
 MOST_FILES = 5_000_000
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
-_NOTES = ("readme", "license", "licence", "copying", "notice", "citation")
+_NOTES = {"readme", "license", "licence", "copying", "notice", "citation"}
 _ZIP_FAULTS = (*DAMAGE, RuntimeError, ValueError, OSError)
 
 
@@ -24,17 +25,33 @@ _ZIP_FAULTS = (*DAMAGE, RuntimeError, ValueError, OSError)
 class Member:
     """One file. In a tar archive it can be opened only until the next one is asked for."""
 
+    archive: str
     path: PurePosixPath
     open: Callable[[], IO[bytes]]
 
     @property
     def is_note(self) -> bool:
         """Whether it is about the data, as a README is."""
-        return any(part in _NOTES for part in self.path.name.lower().split("."))
+        return not _NOTES.isdisjoint(self.path.name.lower().split("."))
 
-    def source(self, parent: Source) -> Source:
+    def read(self, size: int = -1) -> bytes:
+        try:
+            with self.open() as file:
+                return file.read(size)
+        except (*DAMAGE, OSError) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise damaged(f"{self.archive}/{self.path}", error) from None
+
+    def in_memory(self) -> "Member":
+        """A copy that can be opened at any time."""
+        return replace(self, open=partial(io.BytesIO, self.read()))
+
+    @contextmanager
+    def source(self, parent: Source) -> Iterator[Source]:
         """The unpacked bytes of this member of the archive ``parent``."""
-        return Source(f"{parent.name}/{self.path}", self.open(), depth=parent.depth + 1).unpacked()
+        with self.open() as file:
+            yield Source(f"{self.archive}/{self.path}", file, depth=parent.depth + 1).unpacked()
 
 
 Members = Generator[Member, None, None]
@@ -75,7 +92,8 @@ def open_input(path: StrPath) -> Iterator[Source]:
             member = next((member for member in members if member.path == wanted), None)
             if member is None:
                 raise InputError(f"There is no file {wanted} in {outer}. Check the name.")
-            yield member.source(source)
+            with member.source(source) as inner:
+                yield inner
 
 
 def _hidden(name: str) -> bool:
@@ -102,7 +120,7 @@ def _walk(root: Path) -> Members:
         for path in (Path(folder, name) for name in sorted(files)):
             if path.is_file():
                 opener: Any = partial(open, path, "rb")
-                yield Member(PurePosixPath(path.relative_to(root).as_posix()), opener)
+                yield Member(str(root), PurePosixPath(path.relative_to(root).as_posix()), opener)
 
 
 def _raise(error: OSError) -> None:
@@ -123,7 +141,8 @@ def _zip_members(source: Source) -> Members:
         if any(entry.flag_bits & 1 for entry in entries):
             raise InputError(f"{source.name} is protected by a password. Unpack it first.")
         for entry in entries:
-            yield Member(PurePosixPath(_zip_name(entry)), partial(guarded, archive.open, entry))
+            opener = partial(guarded, archive.open, entry)
+            yield Member(source.name, PurePosixPath(_zip_name(entry)), opener)
 
 
 def _zip_name(entry: zipfile.ZipInfo) -> str:
@@ -143,6 +162,6 @@ def _tar_members(source: Source) -> Members:
                 archive.members.clear()  # type: ignore[attr-defined]
                 if entry.isfile() and not entry.issparse():
                     opener: Any = partial(archive.extractfile, entry)
-                    yield Member(PurePosixPath(entry.name), opener)
+                    yield Member(source.name, PurePosixPath(entry.name), opener)
     except (*DAMAGE, RecursionError) as error:
         raise damaged(source.name, error) from None

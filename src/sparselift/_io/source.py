@@ -22,7 +22,7 @@ HEAD_BYTES = 1 << 18
 MOST_LINE = 1 << 27
 MOST_LAYERS = 4
 # Text packs 3 to 10 times smaller. Any input may unpack to the allowance, whatever its ratio.
-MOST_RATIO, ALLOWANCE = 200, 1 << 26
+MOST_RATIO, ALLOWANCE = 200, 1 << 28
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 _BUFFER = 1 << 16
@@ -33,7 +33,7 @@ _PACKINGS: dict[bytes, Callable[[Any], Any]] = {
 }
 _FOREIGN = {
     rb"\x80[\x02-\x05]": "a pickle, which is never opened because it can run code",
-    rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|html[\s>]|head>)": "a web page",
+    rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|html\b)": "an HTML web page",
     rb"(\xef\xbb\xbf)?<\?xml ": "an XML document",
     rb"version https://git-lfs": "a Git LFS pointer (`git lfs pull` fetches the real file)",
     rb"%PDF-\d": "a PDF document",

@@ -1,7 +1,6 @@
 """Choose the text and label columns: as asked, else by their names, else by what they hold."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -71,23 +70,22 @@ def choose_text(grid: Grid, sample: Sequence[Row], label: int | None = None) -> 
         raise InputError(f"{grid.name} has one column, but texts and labels need one each.")
     if len(others) == 1:
         return others[0]
+    if len(plainly := [at for at in named(grid, "text") if at != label]) == 1:
+        return plainly[0]
     held = {at: _profile(sample, at) for at in others}
     longest = max(profile.letters for profile in held.values())
-    exact = _best_named(grid, others, names.TEXT[:1])
-    if len(exact) == 1 and names.plain(grid.columns[exact[0]]) == "text":
-        return exact[0]
-    # A "subject" or "review" column of a few short values holds labels, whatever it is called.
-    worded = [at for at in others if held[at].letters and held[at].letters >= longest / 4]
-    candidates = _best_named(grid, worded, names.TEXT[:2])
+    # A "review" column of a few short values holds labels, whatever it is called.
+    long = [at for at in others if held[at].letters >= longest / 4 > 0]
+    varied = [at for at in others if at in long or (held[at].letters and not held[at].repeats)]
+    candidates = _best_named(grid, varied, names.TEXT)
     if not candidates:
-        candidates = [at for at in worded if names.rank(grid.columns[at], names.LABEL[:2]) is None]
-        candidates = (
-            [at for at in candidates if not names.is_bookkeeping(grid.columns[at])]
-            or candidates
-            or worded
+        candidates = _narrowed(
+            long,
+            lambda at: names.rank(grid.columns[at], names.LABEL) is None,
+            lambda at: not names.is_bookkeeping(grid.columns[at]),
+            lambda at: held[at].wordy,
+            lambda at: not held[at].repeats,
         )
-        candidates = [at for at in candidates if not held[at].repeats] or candidates
-        candidates = [at for at in candidates if held[at].wordy] or candidates
         most = max((held[at].letters for at in candidates), default=0)
         candidates = [at for at in candidates if held[at].letters > most / 2]
     if len(candidates) != 1:
@@ -105,28 +103,27 @@ def choose_label(grid: Grid, sample: Sequence[Row], text: int, *, required: bool
     """The column of labels. If they are not required, only a column that clearly holds them."""
     held = {at: _profile(sample, at) for at in range(len(grid.columns)) if at != text}
     filled = [at for at, profile in held.items() if profile.filled]
-    candidates = _best_named(grid, filled, names.LABEL[:2]) or _best_named(
-        grid, list(held), names.LABEL[:1]
-    )
+    candidates = _best_named(grid, filled, names.LABEL)
     if not candidates:
         others = [at for at in filled if not names.is_bookkeeping(grid.columns[at])]
-        candidates = [at for at in others if held[at].repeats]
-        candidates = [at for at in candidates if held[at].distinct > 1] or candidates
-        if not candidates and required:
-            few = len(sample) < 20  # Too few rows for labels to repeat.
-            candidates = [at for at in others if few and not held[at].numeric] or [
-                at for at in others if few
-            ]
+        too_few_to_repeat = required and len(sample) < 20
+        candidates = _narrowed(
+            [at for at in others if held[at].repeats or too_few_to_repeat],
+            lambda at: held[at].repeats,
+            lambda at: held[at].distinct > 1,
+            lambda at: not names.is_about_text(grid.columns[at]),
+            lambda at: held[at].repeats or not held[at].numeric,
+        )
     if len(candidates) == 1:
         return candidates[0]
     if not required:
         return None
     if candidates:
         raise _ambiguous(grid, sample, candidates, "label")
-    if not held:
+    if not held or grid.unit == "file":
         raise InputError(
-            f"{grid.name} has texts but no labels. Add a column of labels, "
-            "or read the texts alone with require_labels=False."
+            f"{grid.name} has texts but no labels. Add a column of labels, or a folder for each "
+            "class. (In Python, require_labels=False reads the texts alone.)"
         )
     raise InputError(
         f"{grid.name} has no column that looks like labels. "
@@ -151,11 +148,18 @@ def _profile(sample: Sequence[Row], at: int) -> _Profile:
     values = [value[:400] for _, cells in sample if (value := cells[at].strip())]
     return _Profile(
         filled=len(values),
-        distinct=len(Counter(map(str.casefold, values))),
+        distinct=len(set(map(str.casefold, values))),
         letters=sum(sum(map(str.isalpha, value)) for value in values) / len(sample),
         wordy=2 * sum(" " in value for value in values) > len(values),
         numeric=all(map(NUMBER.fullmatch, values)),
     )
+
+
+def _narrowed(among: list[int], *tests: Callable[[int], bool]) -> list[int]:
+    """The columns that pass each test in turn. A test that none passes is ignored."""
+    for test in tests:
+        among = list(filter(test, among)) or among
+    return among
 
 
 def _best_named(grid: Grid, among: list[int], ranks: tuple[str, ...]) -> list[int]:

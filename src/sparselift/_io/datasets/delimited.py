@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median
 
 from sparselift._io.datasets import names
@@ -14,6 +14,7 @@ from sparselift._io.datasets.quoting import ONE_COLUMN, Dialect, split_rows
 
 SEPARATORS = "\t,;|"
 _SNIFFED_LINES = 300
+_THOUSANDS = re.compile(r"\D\d{1,3},\d{3}(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Guess:
     tight: float
     """The share of rows whose separators are not punctuation, as a comma before a space is."""
     n_rows: int
+    repeats: bool
+    """Whether some column has values that repeat, as labels do."""
 
     @property
     def sure(self) -> bool:
@@ -36,7 +39,7 @@ class Guess:
 
 def guess_table(sample: Sequence[str], wanted: Wanted) -> Guess | None:
     """The best reading of the first lines as a table of several columns."""
-    declared = _declared_separator(sample)
+    declared = _declared_separator(sample[0])
     guesses = [_guess(sample[:_SNIFFED_LINES], s, wanted) for s in declared or SEPARATORS]
     best = max(
         filter(None, guesses),
@@ -52,9 +55,10 @@ def guess_table(sample: Sequence[str], wanted: Wanted) -> Guess | None:
     return replace(best, named=True) if best and declared else best
 
 
-def read_table(name: str, lines: Iterable[str], dialect: Dialect, wanted: Wanted) -> Grid:
-    rows = split_rows(name, lines, dialect, strict=True)
-    return with_header(name, _after_declaration(rows, dialect), wanted)
+def read_table(name: str, lines: Iterator[str], dialect: Dialect, wanted: Wanted) -> Grid:
+    first = next(lines)
+    lines = chain(["" if _declared_separator(first) else first], lines)
+    return with_header(name, split_rows(name, lines, dialect, strict=True), wanted)
 
 
 def read_column(
@@ -88,20 +92,10 @@ def _lone_header(
     return None
 
 
-def _declared_separator(sample: Sequence[str]) -> str:
+def _declared_separator(first_line: str) -> str:
     """The separator that Excel's first line, ``sep=;``, gives."""
-    found = re.fullmatch(r'"?sep=([^"\r\n ])"?\s*', sample[0])
+    found = re.fullmatch(r'"?sep=([\t,;|:^~])"?\s*', first_line)
     return found[1] if found else ""
-
-
-def _after_declaration(
-    rows: Iterable[tuple[int, list[str]]], dialect: Dialect
-) -> Iterable[tuple[int, list[str]]]:
-    return (
-        row
-        for row in rows
-        if row[0] > 1 or row[1] not in (["sep=", ""], [f"sep={dialect.separator}"])
-    )
 
 
 def _guess(sample: Sequence[str], separator: str, wanted: Wanted) -> Guess | None:
@@ -109,8 +103,6 @@ def _guess(sample: Sequence[str], separator: str, wanted: Wanted) -> Guess | Non
         return None
     dialect = _quoting("".join(line[:10_000] for line in sample), separator)
     rows = [row for _, row in split_rows("", sample, dialect, strict=False) if not is_blank(row)]
-    if not rows:
-        return None
     several = [row for row in rows if len(row) > 1]
     if not several:
         return None
@@ -127,6 +119,7 @@ def _guess(sample: Sequence[str], separator: str, wanted: Wanted) -> Guess | Non
     tight = [separator == "\t" or _is_tight(row, separator) for row in whole]
     spaced = separator != "\t" and all(c.startswith(" ") for c in whole[0][1:] if c)
     spaced = spaced and sum(row[1].startswith(" ") for row in whole) > len(whole) / 2
+    dialect = replace(dialect, width=width, spaced=spaced)
     familiar = frozenset(
         (column, cell)
         for line in sample
@@ -134,9 +127,13 @@ def _guess(sample: Sequence[str], separator: str, wanted: Wanted) -> Guess | Non
         for column, cell in enumerate(cells)
         if 0 < len(cell) < 50
     )
-    dialect = replace(dialect, width=width, spaced=spaced, familiar=familiar)
     return Guess(
-        dialect, at is not None, len(whole) / len(rows), sum(tight) / len(tight), len(rows)
+        replace(dialect, familiar=familiar),
+        named=at is not None,
+        even=len(whole) / len(rows),
+        tight=sum(tight) / len(tight),
+        n_rows=len(rows),
+        repeats=any(len(set(column)) <= 0.75 * len(whole) for column in zip(*whole, strict=True)),
     )
 
 
@@ -151,16 +148,12 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
 
 def _is_tight(row: list[str], separator: str) -> bool:
     """Whether some separator of the row is neither before a space nor inside a number."""
-    return any(
-        (not after.startswith(" ") or (separator == "|" and before.endswith(" ")))
-        and not (
-            separator == ","
-            and re.search(r"\D\d{1,3}$", before[-4:])
-            and re.match(r"\d{3}\D", after + " ")
-        )
-        and (after != "" or len(row) > 2)
-        for before, after in pairwise(row)
-    )
+    for before, after in pairwise(row):
+        in_number = _THOUSANDS.search(f"{before[-5:]}{separator}{after[:4]}")
+        spaced = after.startswith(" ") and not (separator == "|" and before.endswith(" "))
+        if not spaced and not in_number and (after or len(row) > 2):
+            return True
+    return False
 
 
 def _quoting(text: str, separator: str) -> Dialect:

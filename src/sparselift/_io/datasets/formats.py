@@ -3,13 +3,12 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from sparselift._errors import InputError
-from sparselift._io.archives import Members, archive_members, folder_members, is_archive, open_input
-from sparselift._io.datasets import delimited, lines, records
-from sparselift._io.datasets.folders import Packed, read_members
+from sparselift._io.archives import Member, archive_members, folder_members, is_archive, open_input
+from sparselift._io.datasets import delimited, folders, lines, records
 from sparselift._io.datasets.grid import Grid, Wanted, no_rows, peek
 from sparselift._io.datasets.parquet import read_parquet
 from sparselift._io.datasets.sheets import is_workbook, read_workbook
@@ -28,7 +27,7 @@ def open_grid(path: StrPath, wanted: Wanted) -> Iterator[Grid]:
     with ExitStack() as stack:
         if path != "-" and os.path.isdir(path):
             parent = Source(os.fspath(path), io.BytesIO())
-            yield _read_members(parent, folder_members(path), wanted, stack)
+            yield _read_members(parent, list(folder_members(path)), wanted, stack)
         else:
             yield _read(stack.enter_context(open_input(path)), wanted, stack)
 
@@ -39,40 +38,43 @@ def _read(source: Source, wanted: Wanted, stack: ExitStack) -> Grid:
     if is_workbook(source):
         return read_workbook(source, wanted)
     if is_archive(source):
-        return _read_members(source, archive_members(source), wanted, stack)
+        members = [member.in_memory() for member in archive_members(source)]
+        return _read_members(source, members, wanted, stack)
     source.refuse_foreign(_WANTED)
     if is_binary(source.head):
         raise InputError(f"{source.name} is a binary file, not text. Give {_WANTED}.")
-    return _read_text(source, wanted)
+    return (
+        records.read_json(source, wanted)
+        if records.is_json(source)
+        else _read_lines(source, wanted)
+    )
 
 
-def _read_members(parent: Source, members: Members, wanted: Wanted, stack: ExitStack) -> Grid:
-    found = read_members(parent.name, stack.enter_context(closing(members)))
-    if isinstance(found, Packed):
-        inner = Source(found.name, io.BytesIO(found.content), depth=parent.depth + 1)
-        return _read(inner.unpacked(), wanted, stack)
-    return found
+def _read_members(parent: Source, members: list[Member], wanted: Wanted, stack: ExitStack) -> Grid:
+    table = folders.only_table(parent.name, members)
+    if table is None:
+        return folders.read_folders(parent.name, members)
+    return _read(stack.enter_context(table.source(parent)), wanted, stack)
 
 
-def _read_text(source: Source, wanted: Wanted) -> Grid:
+def _read_lines(source: Source, wanted: Wanted) -> Grid:
     name, is_csv = source.name, source.suffix in (".csv", ".tsv")
     sample, every = peek(lines_of(source))
-    n_filled = sum(bool(line.strip()) for line in sample)
-    if not n_filled:
+    if not sample:
         raise no_rows(name)
-    if records.is_json(sample, source.suffix):
-        return records.read_json(name, sample, every, wanted)
     if lines.is_fasttext(sample):
         return lines.read_fasttext(name, every)
     guess = delimited.guess_table(sample, wanted)
     column = delimited.read_column(name, sample, every, wanted, csv=is_csv)
-    has_header = column is not None and column.named and not wanted.labels
-    if guess and (guess.named or (guess.sure and not has_header)):
+    lone_header = column is not None and column.named and not wanted.labels
+    if guess and (guess.named or (guess.sure and not lone_header)):
         return delimited.read_table(name, every, guess.dialect, wanted)
-    if not has_header and lines.starts_with_labels(sample, wanted):
+    if not lone_header and lines.starts_with_labels(sample, wanted):
         return lines.read_labelled_lines(name, every)
+    # Sentences have commas too, so these are a table only if the caller expects one.
+    likely = guess and guess.repeats and guess.even >= (0.5 if is_csv else 0.9)
     if guess and (
-        wanted.several_columns or (wanted.labels and guess.even >= (0.5 if is_csv else 0.9))
+        wanted.several_columns or (wanted.labels and (likely or guess.tight == 1 == guess.even))
     ):
         return delimited.read_table(name, every, guess.dialect, wanted)
     grid = column or lines.read_plain_lines(name, every)

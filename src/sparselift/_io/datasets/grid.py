@@ -2,7 +2,7 @@
 
 import datetime
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self, TypeAlias, TypeVar
@@ -73,11 +73,20 @@ def check_width(name: str, width: int) -> None:
         )
 
 
+def check_padding(name: str, n_cells: int, n_given: int) -> None:
+    """Refuse a table that would take far more memory than its file, to fill in missing cells."""
+    if n_cells > 10_000_000 + 100 * n_given:
+        raise InputError(
+            f"{name} has over 100 times more columns than its rows have cells, which is past the "
+            "limit. Keep only the columns that you need."
+        )
+
+
 def no_rows(name: str) -> InputError:
     return InputError(f"{name} has no rows. Give a file with a text in each row.")
 
 
-def peek(items: Iterable[T], size: Any = len) -> tuple[list[T], Iterator[T]]:
+def peek(items: Iterable[T], size: Callable[[Any], int] = len) -> tuple[list[T], Iterator[T]]:
     """A sample from the start of ``items``, and all of them again."""
     rest, sample, total = iter(items), [], 0
     for item in rest:

@@ -12,6 +12,7 @@ from sparselift._io.datasets.grid import (
     Grid,
     Row,
     Wanted,
+    check_padding,
     check_width,
     is_blank,
     no_rows,
@@ -21,6 +22,7 @@ from sparselift._io.datasets.grid import (
 
 MOST_TITLE_ROWS = 30
 NUMBER = re.compile(r"\s*[-+]?\d[\d.,:/ TZ+-]{0,40}")  # Or a date.
+_COLUMNS_SEEN = 100
 Cells = Sequence[str]
 
 
@@ -64,23 +66,31 @@ def find_named_header(rows: Sequence[Cells], wanted: Wanted) -> int | None:
     least = min(2, median(map(_filled, rows)))
     best, most = None, 0
     for at, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        below = [other for other in rows[at + 1 : at + 200] if other != row]
-        if _filled(row) < least or any(len(cell) > 300 for cell in row):
+        points = [
+            0 if len(cell) > 300 else 2 if names.plain(cell) in asked else int(names.is_usual(cell))
+            for cell in row[:_COLUMNS_SEEN]
+        ]
+        if _filled(row) < least or sum(points) <= most:
             continue
-        points = sum(2 if names.plain(cell) in asked else names.is_usual(cell) for cell in row[:99])
-        if points <= most or (points < 2 and not _could_be_names(row)):
+        below = [other for other in rows[at + 1 : at + 200] if other != row]
+        full_above = [other for other in rows[:at] if _filled(other) >= max(_filled(row), 2)]
+        if sum(points) < 2 and (full_above or not _could_be_names(row)):
             continue
         # "question" and "feedback" are labels as often as they are headers.
-        if points < _filled(row) and (_recurs(row, below) or _recurs(row, rows[:at])):
+        known = [cell if point else "" for cell, point in zip(row, points, strict=False)]
+        if _recurs(known, [*full_above, *below]) and not _names_text_and_label(row):
             continue
-        if points < 2 and sum(_filled(above) >= max(_filled(row), 2) for above in rows[:at]):
-            continue
-        best, most = at, points
-        if points >= 2 or (below and _filled(row) >= median(map(_filled, below))):
-            ahead = rows[at + 1 : at + 6]  # "Date,Author" may be a title's.
-            if not any(sum(map(names.is_usual, other[:99])) > points for other in ahead):
-                break
+        if not any(_recurs(other, below) for other in full_above):  # No data lies above a header.
+            best, most = at, sum(points)
     return best
+
+
+def _names_text_and_label(row: Cells) -> bool:
+    cells = row[:_COLUMNS_SEEN]
+    return all(
+        any(names.rank(cell, ranks) is not None for cell in cells)
+        for ranks in (names.TEXT, names.LABEL)
+    )
 
 
 def _filled(row: Cells) -> int:
@@ -95,7 +105,7 @@ def _could_be_names(row: Cells) -> bool:
 
 
 def _recurs(row: Cells, others: Sequence[Cells]) -> bool:
-    mine = [cell.strip().casefold() for cell in row]
+    mine = [cell.strip().casefold() for cell in row[:_COLUMNS_SEEN]]
     return any(
         cell and cell == theirs.strip().casefold()
         for other in others
@@ -112,7 +122,7 @@ def _unlike_the_rest(row: Cells, below: Sequence[Cells]) -> bool:
     if not below or _recurs(row, below) or any(map(NUMBER.fullmatch, row)):
         return False
     short = _could_be_names(row)
-    for at, cell in enumerate(row[:99]):
+    for at, cell in enumerate(row[:_COLUMNS_SEEN]):
         values = [other[at] for other in below if at < len(other) and other[at].strip()]
         if not values or not cell.strip():
             continue
@@ -128,6 +138,7 @@ def _unlike_the_rest(row: Cells, below: Sequence[Cells]) -> bool:
 
 
 def _even(name: str, rows: Iterable[Row], width: int, unit: str) -> Iterator[Row]:
+    added = 0
     for row in rows:
         number, cells = row
         if len(cells) != width:
@@ -136,6 +147,8 @@ def _even(name: str, rows: Iterable[Row], width: int, unit: str) -> Iterator[Row
                     f"{name}, {unit} {number}: the row has {len(cells)} cells, but the table has "
                     f"{width} columns. Put double quotes around a text that holds the separator."
                 )
+            added += max(0, width - len(cells))
+            check_padding(name, added, number)
             cells[width:] = []
             cells += [""] * (width - len(cells))
         yield row

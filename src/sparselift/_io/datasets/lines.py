@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sparselift._io.datasets.grid import Grid, ListCell, Row, Wanted
 
-_MARKED = re.compile(r"(?<![^ \t])__label__([^ \t]*)[ \t]*")
+_MARKED = re.compile(r"(?<!\S)__label__(\S*)\s*")
 _CODE = re.compile(
     r"[-+]?\d{1,4}(\.\d)?|[A-Z]+:[a-z]+|[^\W_]+(_[^\W_]+)+"
     r"|(?i:pos|neg|neu|positive|negative|neutral|spam|ham|true|false)"
 )
+_NAME = re.compile(r"\w([\w.:/&+-]*\w)?")
 _OPENERS = """a an the i i'm i've my we our you your he she it it's its they this that these there
 what what's who where when why how which is are was were do does did can could will would should
 have has please hi hello hey dear thanks thank not no yes in on to for if so very tell show set play
@@ -39,26 +40,24 @@ def read_fasttext(name: str, lines: Iterable[str]) -> Grid:
 
 def starts_with_labels(sample: Sequence[str], wanted: Wanted) -> bool:
     """Whether the first word of each line is a label, rather than the start of a sentence."""
-    split = [words for line in sample if (words := line.split(None, 1))]
-    firsts = Counter(words[0] for words in split)
-    if len(split) < 2 or sum(len(words) == 2 for words in split) < 0.8 * len(split):
+    split = [words for line in sample if (words := line[:500].split(None, 1))]
+    firsts, count = Counter(words[0] for words in split), len(split)
+    expected = wanted.labels or wanted.several_columns
+    if count < 2 or sum(len(words) == 2 for words in split) < 0.7 * count:
         return False
-    if all(map(_CODE.fullmatch, firsts)):
-        return len(firsts) <= len(split) * (0.9 if wanted.labels else 0.5) or (
-            wanted.labels and len(split) < 4
-        )
-    if not (wanted.labels or wanted.several_columns or len(split) >= 50):
-        return False
+    if all(map(_CODE.fullmatch, firsts)):  # Numbers that never repeat only count the lines.
+        if expected:
+            return len(firsts) <= 0.9 * count or count < 4
+        return count >= 4 and len(firsts) <= count / 2
     openers = set(_OPENERS.split())
-    wordlike = sum(
-        n
-        for word, n in firsts.items()
-        if word.casefold() in openers or not re.fullmatch(r"\w([\w.:/&+-]*\w)?", word)
+    unlikely = sum(
+        n for word, n in firsts.items() if word.casefold() in openers or not _NAME.fullmatch(word)
     )
-    once = sum(count == 1 for count in firsts.values())
-    if wanted.labels or wanted.several_columns:
-        return wordlike <= 0.1 * len(split) and once <= 0.35 * len(split)
-    return not wordlike and not once and 1 < len(firsts) <= len(split) / 10
+    once = sum(n == 1 for n in firsts.values())
+    if not expected:
+        return not unlikely and not once and count >= 50 and 1 < len(firsts) <= count / 10
+    before_capital = sum(words[0].islower() and words[-1][0].isupper() for words in split)
+    return unlikely <= 0.1 * count and (once <= 0.35 * count or before_capital >= 0.7 * count)
 
 
 def read_labelled_lines(name: str, lines: Iterable[str]) -> Grid:

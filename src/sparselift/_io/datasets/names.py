@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-# From the surest name to the least sure. A column of a higher rank wins.
+# Each has the surest names first, and then the usual ones.
 TEXT = (
     "text texts texte texto testo tekst текст 文本",
     "message messages body sentence sentences content contents review reviews comment comments "
@@ -11,22 +11,24 @@ TEXT = (
     "documents doc phrase post feedback complaint narrative abstract article input prompt "
     "passage paragraph sms msg transcript nachricht kommentar satz beschreibung inhalt anfrage "
     "commentaire avis mensaje comentario frase mensagem messaggio bericht сообщение 内容 本文",
-    "title subject summary headline ticket request email note notes answer response betreff titel",
 )
 LABEL = (
     "label labels etiqueta etichetta étiquette libellé метка 标签 ラベル",
     "category categories class classes intent intents sentiment topic topics target tag tags "
     "emotion polarity classification y kategorie klasse catégorie categorie classe categoría "
     "categoria clase rótulo kategori kategoria категория класс 类别",
-    "type kind group genre rating stars queue department team",
 )
+_BOOKKEEPING = (
+    "id ids key index idx no nr number num uuid url link date time timestamp created updated at "
+    "length len count split fold file filename unnamed confidence probability datum"
+)
+_ABOUT = "author user name lang language source score"
 _OTHER = (
-    "id ids key index idx no nr number num uuid url link date time timestamp created updated "
-    "at length len count author user name lang language source split fold file filename "
-    "unnamed confidence score probability datum"
+    "title subject summary headline ticket request email note notes answer response betreff titel "
+    "type kind group genre rating stars queue department team"
 )
-_OTHERS = frozenset(_OTHER.split())
-_KNOWN = frozenset(" ".join((*TEXT, *LABEL, _OTHER)).split())
+_KNOWN = frozenset(" ".join((*TEXT, *LABEL, _BOOKKEEPING, _ABOUT, _OTHER)).split())
+_SPLIT = re.compile(r"(?i)(.*[_.-])?(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval)([_.-]\w*)?")
 
 
 def plain(name: str) -> str:
@@ -42,20 +44,32 @@ def words_in(name: str) -> list[str]:
 def rank(name: str, ranks: tuple[str, ...]) -> int | None:
     """How surely ``name`` is one of these: 0 is surest, and None is not at all."""
     words = words_in(name)
-    if not words or len(words) > 4 or (len(words) > 1 and words[-1] in _OTHERS - {"name"}):
+    if not words or len(words) > 4 or words[-1] in _BOOKKEEPING.split():
         return None
     for level, known in enumerate(ranks):
         found = [word in known.split() for word in words]
         if all(found):
             return level
-        if found[-1] or (any(found) and level == 0):  # "ticket text" is as sure as "message".
+        # "ticket text" and "text clean" are as sure as "message", and so is "category name".
+        if found[-1] or (any(found) and (level == 0 or words[-1] == "name")):
             return max(level, 1)
     return None
 
 
 def is_bookkeeping(name: str) -> bool:
-    """Whether the name is that of an identifier, a date or the like."""
-    return bool(_OTHERS.intersection(words_in(name)[-1:]))
+    """Whether the name is that of an identifier, a date or the like. "class index" is not."""
+    *first, last = words_in(name) or [""]
+    return last in _BOOKKEEPING.split() and rank(" ".join(first), LABEL) is None
+
+
+def is_about_text(name: str) -> bool:
+    """Whether the name is such as "author": a label, but only if nothing else is."""
+    return (words_in(name) or [""])[-1] in _ABOUT.split()
+
+
+def is_split(name: str) -> bool:
+    """Whether the name is such as "train" or "oos_test"."""
+    return bool(_SPLIT.fullmatch(name[:200]))
 
 
 def is_usual(name: str) -> bool:

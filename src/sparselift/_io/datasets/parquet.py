@@ -1,12 +1,13 @@
 """Parquet files, a few thousand rows at a time."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
 from sparselift._errors import require
 from sparselift._io.datasets.grid import Grid, Row, cell_of, check_width
-from sparselift._io.source import Source, damaged
+from sparselift._io.source import Source, check_unpacked, damaged
 
 
 def read_parquet(source: Source, stack: ExitStack) -> Grid:
@@ -29,10 +30,14 @@ def read_parquet(source: Source, stack: ExitStack) -> Grid:
             raise damaged(source.name, error) from None
 
     handle = stack.enter_context(source.seekable())
+    size = handle.seek(0, os.SEEK_END)
     try:
         file = parquet.ParquetFile(handle)
         columns = file.schema_arrow.empty_table().flatten().column_names
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        stored = sum(group.total_byte_size for group in groups)
     except faults as error:
         raise damaged(source.name, error) from None
     check_width(source.name, len(columns))
+    check_unpacked(source.name, max(stored, 16 * file.metadata.num_rows), size)
     return Grid(source.name, columns, rows(), unit="row")

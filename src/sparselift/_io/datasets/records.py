@@ -2,48 +2,72 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from sparselift._errors import InputError, listing, warn
-from sparselift._io.datasets import names
-from sparselift._io.datasets.grid import Grid, Row, Wanted, cell_of, check_width, no_rows, peek
+from sparselift._io.datasets.grid import (
+    SAMPLE_ROWS,
+    Grid,
+    Row,
+    Wanted,
+    cell_of,
+    check_padding,
+    check_width,
+    no_rows,
+    peek,
+)
 from sparselift._io.datasets.header import with_header
+from sparselift._io.datasets.shapes import records_in
+from sparselift._io.decoding import decode, lines_of, text_of
+from sparselift._io.source import Source
 
 MOST_NESTING = 100
+MOST_DOCUMENT = 1 << 30
 _FLATTENED_LEVELS = 3
-_SPLIT = re.compile(r"(?i)(.*[_-])?(train(ing)?|test|val(id(ation)?)?|dev|eval)([_-].*)?")
 _DECODER = json.JSONDecoder(strict=False)
-_SPACE = re.compile(r"[\s,]*")
+_SPACE = re.compile(r"[\s,\ufeff]*")
+_OBJECT = r'(\[\s*+)*+\{\s*+"[^"\n]*+"\s*+:'
+_LIST = r'(\[\s*+)++(\d++\s*+,\s*+)?"(?:[^"\\\n]|\\.)*+("\s*+(,|\]\s*+([,\]\[]|\Z))|\Z)'
+_START = re.compile(rf"\s*+({_OBJECT}|{_LIST})")
 Record = tuple[int, Any]
 
 
-def is_json(sample: Sequence[str], suffix: str) -> bool:
-    """Whether the lines are JSON. Sentences such as "[urgent] call me" are not."""
-    start = "".join(line[:200] for line in sample[:50]).lstrip()
-    if suffix in (".json", ".jsonl", ".ndjson"):
-        return start.startswith(("{", "[", '"'))
-    return bool(
-        re.match(
-            r'(\[\s*)*\{\s*"[^"\n]*"\s*:|(\[\s*)+(\d+\s*,\s*)?"([^"\\\n]|\\.)*("\s*[,\]]|$)', start
-        )
-    )
+def is_json(source: Source) -> bool:
+    """Whether the file is JSON. Sentences such as "[urgent] call me" are not."""
+    start = decode(source.head)
+    if source.suffix in (".json", ".jsonl", ".ndjson"):
+        return bool(re.search(r'\A\s*+"[^\n]*"\s*(?:\n|\Z)|\A\s*+[\[{]|\n[\[{]', start))
+    return bool(_START.match(start))
 
 
-def read_json(name: str, sample: Sequence[str], lines: Iterable[str], wanted: Wanted) -> Grid:
+def read_json(source: Source, wanted: Wanted) -> Grid:
     """JSON Lines are read a line at a time, and any other JSON whole."""
-    filled = [line for line in sample if line.strip()]
-    if len(filled) > 1 and _is_whole(filled[0]):
-        numbered = ((n, line) for n, line in enumerate(lines, 1) if not line.isspace())
-        records = ((n, value) for n, line in numbered for value in _values(name, line, n))
-        return from_records(name, records, wanted, "line")
-    values = list(_values(name, "".join(lines), 1))
-    records_ = values if len(values) > 1 else _records_in(values[0])
-    return from_records(name, enumerate(records_, 1), wanted, "record", whole=True)
+    name, start = source.name, decode(source.head).strip()
+    first, *others = re.split(r"[\r\n]", start, maxsplit=1)
+    if others and _is_whole(first):
+        lines = enumerate(lines_of(source), 1)
+        records = ((n, value) for n, line in lines for value in _values(name, line, n))
+        return _table(name, records, wanted, "line")
+    values = list(_values(name, _whole_text(source), 1))
+    listed = records_in(name, values[0]) if len(values) == 1 else values
+    return _table(name, enumerate(listed, 1), wanted, "record", whole=True)
 
 
-def from_records(
+def _whole_text(source: Source) -> str:
+    file, parts = text_of(source), []
+    while part := file.read(1 << 20):
+        parts.append(part)
+        if len(parts) > MOST_DOCUMENT >> 20:
+            raise InputError(
+                f"{source.name} is a JSON document of over {MOST_DOCUMENT:,} characters, which is "
+                "past the limit. Save it as JSON Lines."
+            )
+    return "".join(parts)
+
+
+def _table(
     name: str, records: Iterable[Record], wanted: Wanted, unit: str, *, whole: bool = False
 ) -> Grid:
     """A table from objects, lists or strings."""
@@ -58,16 +82,13 @@ def from_records(
     if not any(isinstance(value, dict) for _, value in sample):
         return Grid(name, ["text"], ((n, [cell_of(value)]) for n, value in records), unit=unit)
     flat = ((n, _flat(_expect(dict, v, name, unit, n))) for n, v in records if v is not None)
-    start, rest = (list(flat), iter(())) if whole or wanted.whole else _start(flat)
+    start = list(flat) if whole or wanted.whole else list(islice(flat, SAMPLE_ROWS))
     columns = list(dict.fromkeys(chain.from_iterable(record for _, record in start)))
     if not columns:
         raise no_rows(name)
     check_width(name, len(columns))
-    return Grid(name, columns, _rows(name, chain(start, rest), columns), unit=unit)
-
-
-def _start(records: Iterator[Record]) -> tuple[list[Record], Iterator[Record]]:
-    return peek(records, lambda _: 1)[0], records
+    check_padding(name, len(columns) * len(start), sum(len(record) for _, record in start))
+    return Grid(name, columns, _rows(name, chain(start, flat), columns), unit=unit)
 
 
 def _rows(name: str, records: Iterable[Record], columns: list[str]) -> Iterator[Row]:
@@ -145,59 +166,6 @@ def _check_nesting(value: Any) -> None:
             if isinstance(item, dict | list)
             for inner in (item.values() if isinstance(item, dict) else item)
         ]
-    if level:
-        raise RecursionError
-
-
-def _records_in(document: Any) -> list[Any]:
-    """The records of a whole document."""
-    if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
-    lists = {key: value for key, value in document.items() if isinstance(value, list)}
-    if "columns" in lists and "data" in lists:  # pandas' "split".
-        return [lists["columns"], *lists["data"]]
-    tables = {k: v for k, v in lists.items() if v and all(isinstance(r, dict | list) for r in v)}
-    texts = [key for key in document if names.rank(key, names.TEXT[:2]) is not None]
-    if any(isinstance(document[key], str) for key in texts) and not any(
-        len(t) > 1 for t in tables.values()
-    ):
-        return [document]
-    if len(tables) == len(document) > 1:
-        return _grouped(tables)
-    if tables and not any(key in lists and key not in tables for key in texts):
-        return max(tables.values(), key=len)
-    if lists and len(lists) == len(document):
-        columns = (texts and len(lists) == 1) or any(map(names.is_usual, lists))
-        if columns and len(set(map(len, lists.values()))) == 1:
-            return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-        return [{"text": text, "label": key} for key, items in lists.items() for text in items]
-    if document and all(isinstance(value, dict) for value in document.values()):
-        if len(document) == 1 and not texts:
-            (inner,) = document.values()
-            if not any(isinstance(value, str) for value in inner.values()):
-                return _records_in(inner)
-        if (
-            any(map(names.is_usual, map(str.strip, document)))
-            and not any(map(names.is_usual, next(iter(document.values()))))
-        ) or all(key.isdigit() for key in next(iter(document.values()))):
-            index = dict.fromkeys(chain.from_iterable(document.values()))  # pandas' "columns".
-            check_width("The JSON", len(document))
-            return [{key: column.get(row) for key, column in document.items()} for row in index]
-        return [{"id": key, **record} for key, record in document.items()]
-    inner_objects = [value for value in document.values() if isinstance(value, dict)]
-    if len(inner_objects) == 1 and not texts:
-        return _records_in(inner_objects[0])
-    if len(document) > 1 and not any(map(names.is_usual, document)):
-        return [list(pair) for pair in document.items()]
-    return [document]
-
-
-def _grouped(tables: dict[str, list[Any]]) -> list[Any]:
-    """All the records of an object of tables, each with the name of its own."""
-    column = "split" if all(map(_SPLIT.fullmatch, tables)) else "group"
-    rows = [(key, row) for key, table in tables.items() for row in table]
-    if all(isinstance(row, list) for _, row in rows):
-        width = max(len(row) for _, row in rows)
-        check_width("The JSON", width)
-        rows = [(key, {f"column{at}": v for at, v in enumerate(row, 1)}) for key, row in rows]
-    return [{**row, column: key} if isinstance(row, dict) else row for key, row in rows]
+        if not level:
+            return
+    raise RecursionError

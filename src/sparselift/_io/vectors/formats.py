@@ -89,15 +89,19 @@ def _read_archive(archive: Source, paths: list[PurePosixPath], selection: Select
     chosen = _only_table(archive.name, paths)
     with closing(archive_members(archive)) as members:
         member = next(member for member in members if member.path == chosen)
-        return _read_file(member.source(archive), selection)
+        with member.source(archive) as file:
+            return _read_file(file, selection)
 
 
 def _read_packed_model(archive: Source, paths: set[PurePosixPath], selection: Selection) -> Array:
     with tempfile.TemporaryDirectory() as folder:
         for member in archive_members(archive):
             if member.path in paths:
-                with open(Path(folder, member.path.name), "wb") as file:
-                    shutil.copyfileobj(member.source(archive).file, file)
+                with (
+                    member.source(archive) as inner,
+                    Path(folder, member.path.name).open("wb") as file,
+                ):
+                    shutil.copyfileobj(inner.file, file)
         return _read_folder(archive.name, Path(folder), selection)
 
 
