@@ -15,12 +15,18 @@ if _TYPE_CHECKING:
     from sparselift._lift.codes import Neighbour as Neighbour
     from sparselift._lift.lift import lift as lift
     from sparselift._load import load as load
+    from sparselift._recover.bags import recover as recover
+    from sparselift._recover.result import Recovery as Recovery
+    from sparselift._recover.separate import Hyperplane as Hyperplane
+    from sparselift._recover.separate import supporting_hyperplane as supporting_hyperplane
 
 __version__ = "0.1.0"
 
 # Names load on first use, because numba and scikit-learn take over a second to import.
 _HOMES = {
+    "Hyperplane": "_recover.separate",
     "LiftEncoder": "_encode.lifted",
+    "Recovery": "_recover.result",
     "load": "_load",
     "lift": "_lift.lift",
     "Neighbour": "_lift.codes",
@@ -31,6 +37,8 @@ _HOMES = {
     "Dataset": "_io.datasets.read",
     "read_dataset": "_io.datasets.read",
     "Vectors": "_io.vectors.table",
+    "recover": "_recover.bags",
+    "supporting_hyperplane": "_recover.separate",
 }
 __all__ = list(_HOMES)
 

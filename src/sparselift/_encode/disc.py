@@ -1,15 +1,23 @@
 """Distributed co-occurrence (DisC) vectors of texts."""
 
 from collections.abc import Iterable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from sparselift._checks import as_texts
+from sparselift._checks import as_texts, whole_number
 from sparselift._encode.base import TextEncoder
-from sparselift._errors import InputError
 from sparselift._io.vectors.table import Vectors
+from sparselift._recover.bags import in_batches
+from sparselift._recover.blocks import BlockReader
 from sparselift._recover.cache import once_per_table
+from sparselift._recover.result import Recovery
+from sparselift._recover.rows import as_rows
 from sparselift._recover.scheme import Scheme, inverse_lengths
+from sparselift._recover.search import MAX_ITER
+from sparselift._recover.table import as_vectors, word_table
+from sparselift._recover.texts import recover_texts
 from sparselift._text.tokens import batches
 from sparselift._text.vocabulary import Vocabulary
 from sparselift._threads import map_threads
@@ -80,6 +88,25 @@ class DiscEncoder(TextEncoder):
         map_threads(encode, batches(rows), self.n_jobs)
         return out
 
+    def recover(
+        self, rows: Any, *, max_iter: int = MAX_ITER, progress: bool | None = False
+    ) -> list[Recovery]:
+        """The text behind each row of ``transform``: its words, its n-grams and their order.
+
+        ``max_iter`` and ``progress`` are as in ``sparselift.recover``.
+
+        Examples
+        --------
+        >>> encoder = DiscEncoder(Vectors.random(["the", "dog", "bit", "a", "man"], 64))
+        >>> encoder.recover(encoder.transform(["the dog bit a man"]))[0].tokens
+        ('the', 'dog', 'bit', 'a', 'man')
+        """
+        scheme, max_iter = self._scheme(), whole_number("max_iter", max_iter, least=1)
+        expected = f"DisC with dim={scheme.dim}, ngrams={scheme.ngrams} and {scheme.combine} makes"
+        rows = as_rows(rows, scheme.width, expected)
+        reader = BlockReader(scheme, word_table(self.vectors), max_iter, self.n_jobs)
+        return in_batches(partial(recover_texts, reader), rows, progress)
+
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """The columns' names: ``disc2_17`` is entry 17 of the bigram block."""
         scheme = self._scheme()
@@ -87,10 +114,5 @@ class DiscEncoder(TextEncoder):
         return np.array([f"disc{k}_{i}" for k in blocks for i in range(scheme.dim)], object)
 
     def _scheme(self) -> Scheme:
-        if not isinstance(self.vectors, Vectors):
-            raise InputError(
-                f"vectors must be a Vectors; got {type(self.vectors).__name__}. "
-                "Make one with Vectors.read(path) or Vectors.random(words, dim)."
-            )
-        gains = _gains(self.vectors)
+        gains = _gains(as_vectors(self.vectors))
         return Scheme(self.vectors.matrix, gains, self.ngrams, self.composition, self.combine)

@@ -1,15 +1,21 @@
 """The lifted encoder: a text is the sum of its words' codes."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from sparselift._checks import as_texts, one_of
+from sparselift._checks import as_texts, one_of, whole_number
 from sparselift._encode.base import TextEncoder
 from sparselift._encode.rows import NORMS, POOLINGS, lifted_rows
 from sparselift._lift.bundled import CodesSource, resolve_codes
 from sparselift._lift.codes import Codes
+from sparselift._recover.bags import in_batches
+from sparselift._recover.lifted import LiftReader
+from sparselift._recover.result import Recovery
+from sparselift._recover.rows import as_rows
+from sparselift._recover.search import MAX_ITER
 from sparselift._types import Array
 
 
@@ -61,6 +67,27 @@ class LiftEncoder(TextEncoder):
             norm=one_of("norm", self.norm, list(NORMS)),
             n_jobs=self.n_jobs,
         )
+
+    def recover(
+        self, rows: Any, *, max_iter: int = MAX_ITER, progress: bool | None = False
+    ) -> list[Recovery]:
+        """The words behind each row of ``transform``.
+
+        A maximum keeps no counts and may hide a word, so its answers are never ``exact``.
+        ``max_iter`` and ``progress`` are as in ``sparselift.recover``.
+
+        Examples
+        --------
+        >>> encoder = LiftEncoder()
+        >>> encoder.recover(encoder.transform(["never, never again"]))[0].counts["never"]
+        2
+        """
+        rows = as_rows(rows, self.transform([]).shape[1], "the codes have")
+        codes, max_iter = self._resolved(), whole_number("max_iter", max_iter, least=1)
+        matrix = codes.matrix if self.weighted else codes.binary
+        scaled = self.pooling == "mean" or self.norm is not None
+        reader = LiftReader(codes, matrix, self.pooling, scaled, max_iter, self.n_jobs)
+        return in_batches(reader.recover, rows, progress)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """The names of the concepts."""

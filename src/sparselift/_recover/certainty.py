@@ -1,0 +1,80 @@
+"""Whether an answer that reproduces a row could have done so without being the truth."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import gammaln
+
+from sparselift._recover.fit import Fit
+from sparselift._recover.result import Recovery
+from sparselift._recover.rows import Target
+from sparselift._recover.table import WordTable
+from sparselift._types import Array
+
+_MARGIN = 14.0  # Nats: about one chance in a million.
+_MOST_LOOK_ALIKES = 2000
+
+
+def judge(table: WordTable, target: Target, fit: Fit) -> Recovery:
+    """Name the words of a fit, and say how far it can be trusted."""
+    fits = fit.slack is not None and _beyond_chance(table, fit, fit.slack)
+    groups = [table.sharing(candidate) for candidate in fit.ids]
+    exact = fits and fit.whole
+    if exact and len(fit.ids):
+        rivals = _rivals(table, target, fit)
+        exact = rivals is not None and not len(rivals)
+        for position, other in [] if rivals is None else rivals:
+            groups[position] += table.sharing(other)
+    if fit.unit and target.scaled:
+        fit = replace(fit, weights=fit.weights * table.gains[fit.ids])
+    return name_words(fit, groups, exact=exact, fits=fits)
+
+
+def name_words(fit: Fit, groups: list[list[str]], *, exact: bool, fits: bool) -> Recovery:
+    """The result for a fit whose candidates stand for these words."""
+    order = np.lexsort((fit.ids, -fit.counts)).tolist()
+    shared = tuple(tuple(groups[i]) for i in order if len(groups[i]) > 1)
+    return Recovery(
+        counts={groups[i][0]: int(fit.counts[i]) for i in order},
+        exact=bool(exact and not shared),
+        fits=bool(fits),
+        residual=fit.residual,
+        weights={groups[i][0]: float(fit.weights[i]) for i in order},
+        groups=shared,
+    )
+
+
+def _beyond_chance(table: WordTable, fit: Fit, slack: Array) -> bool:
+    """Whether the row holds more information than it takes to name any answer of this size."""
+    size, dim = fit.terms.shape
+    if not size or (table.independent and fit.whole):
+        return True
+    power = np.sum((fit.weights / fit.counts) ** 2 * np.sum(fit.terms**2, axis=1))
+    # Sums of sign vectors fall on a grid, and say no more for being stored finely.
+    cell = max(4 * np.mean(slack**2), table.grain**2 * power / size / dim)
+    held = np.log1p(4 * np.pi * table.spectrum * power / cell) / 2
+    spent = 0 if fit.whole else size  # A free weight takes up a direction.
+    count = len(table.rows)
+    naming = gammaln(count + size + 1) - gammaln(count + 1) - gammaln(size + 1)
+    return bool(held[: dim - spent].sum() >= naming + 1.5 * np.log(fit.counts).sum() + _MARGIN)
+
+
+def _rivals(table: WordTable, target: Target, fit: Fit) -> Array | None:
+    """Pairs (position in the fit, other candidate) that could be swapped without the row showing.
+
+    ``None`` means that there are too many to check, or that a word could be added or removed.
+    """
+    assert fit.slack is not None
+    scale, total = fit.weights[0] / fit.counts[0], fit.counts @ fit.terms
+    leaving = np.vstack([fit.terms, np.zeros(len(total))])
+    # A rival is near what would make up the whole residual. It may take a scale of its own too.
+    centres, reach = leaving + (target.values / scale - total), 2 * fit.slack / scale
+    pairs = table.look_alikes(centres, reach, _MOST_LOOK_ALIKES, unit=fit.unit)
+    # With one word, a smaller count is only another scale.
+    fewer = (total - fit.terms)[: 0 if target.scaled and len(fit.ids) == 1 else None]
+    if len(pairs) == _MOST_LOOK_ALIKES or target.fitted(fewer, fit.slack).any():
+        return None
+    pairs = pairs[np.append(fit.ids, -1)[pairs[:, 0]] != pairs[:, 1]]
+    entering = (table.unit_terms if fit.unit else table.terms)(pairs[:, 1])
+    pairs = pairs[target.fitted(total - leaving[pairs[:, 0]] + entering, fit.slack)]
+    return None if (pairs[:, 0] == len(fit.ids)).any() else pairs

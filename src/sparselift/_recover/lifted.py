@@ -1,0 +1,129 @@
+"""From lifted rows to words. Codes are never negative, so a word's concepts must all be present."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sparselift._kernels.contained import contained
+from sparselift._lift.codes import Codes
+from sparselift._recover.cache import once_per_table
+from sparselift._recover.certainty import name_words
+from sparselift._recover.fit import Fit, no_fit
+from sparselift._recover.prior import word_nats
+from sparselift._recover.result import Recovery
+from sparselift._recover.rows import Target
+from sparselift._recover.scheme import inverse_lengths
+from sparselift._recover.search import solve
+from sparselift._recover.separate import separating_direction
+from sparselift._threads import map_threads
+from sparselift._types import Array
+
+_MOST_ENTRIES = 1 << 25  # Of all candidates' codes together: the work limit of one row.
+
+
+@once_per_table
+def _nats(codes: Codes) -> Array:
+    return word_nats(codes.words)
+
+
+@dataclass(frozen=True)
+class LiftReader:
+    """The inverse of a lifted encoder. ``matrix`` is the codes' weighted or binary form."""
+
+    codes: Codes
+    matrix: Any
+    pooling: str
+    scaled: bool
+    max_iter: int
+    n_jobs: int | None
+
+    def recover(self, rows: Array) -> list[Recovery]:
+        _nats(self.codes)  # Once, rather than on every thread.
+        return map_threads(self._read, list(rows), self.n_jobs)
+
+    def _read(self, row: Array) -> Recovery:
+        whole = Target.of(row, scaled=self.scaled)
+        present = np.flatnonzero(whole.values > 0)
+        if not len(present):
+            empty = not whole.values.any()
+            return name_words(no_fit(whole), [], exact=empty, fits=empty)
+        # The grid of small whole numbers is the codes' own, and no sign of rounding.
+        coarse = whole.slacks[-1].max() < whole.values[present].min() / 4
+        slacks = [slack[present] for slack in whole.slacks[: 2 if coarse else 1]]
+        target = Target(whole.values[present], slacks, self.scaled)
+        groups, terms, all_tried = self._candidates(present, target)
+        nats = _nats(self.codes)[[group[0] for group in groups]]
+        if self.pooling == "max":
+            fit, unique = _cover(target, terms, nats), False
+        else:
+            fit = solve(terms, nats, target, self.max_iter)
+            unique = fit.slack is not None and all_tried and _is_unique(terms, fit.ids)
+        if negative := np.linalg.norm(np.minimum(whole.values, 0)):
+            left = np.hypot(fit.residual * np.linalg.norm(target.values), negative)
+            fit = replace(fit, slack=None, residual=float(left / np.linalg.norm(whole.values)))
+        words = [[self.codes.words[word] for word in groups[i]] for i in fit.ids]
+        fits = fit.slack is not None and (unique or fit.whole)
+        return name_words(fit, words, exact=fits and unique and fit.whole, fits=fits)
+
+    def _candidates(self, present: Array, target: Target) -> tuple[list[list[int]], Array, bool]:
+        """The possible words by code, those codes, and whether the work limit let all in."""
+        matrix, nats = self.matrix, _nats(self.codes)
+        ceiling = np.zeros(matrix.shape[1])
+        ceiling[present] = np.inf if self.scaled else target.values + target.slacks[-1]
+        words = contained((matrix.indptr, matrix.indices, matrix.data), ceiling)
+        kept = words[np.argsort(nats[words], kind="stable")[: _MOST_ENTRIES // len(present)]]
+        codes = matrix[kept][:, present]
+        by_code: dict[float, list[int]] = {}
+        marks = codes @ np.random.default_rng(0).normal(size=len(present))
+        for i, mark in enumerate(marks.tolist()):
+            by_code.setdefault(mark, []).append(i)
+        groups = [kept[group].tolist() for group in by_code.values()]
+        terms = codes[[group[0] for group in by_code.values()]].toarray()
+        return groups, terms, len(kept) == len(words)
+
+
+def _is_unique(terms: Array, ids: Array) -> bool:
+    """Whether no other weights that are not negative give the same sum."""
+    units = terms * inverse_lengths(terms)[:, None]
+    if np.linalg.matrix_rank(units[ids], 1e-5) < len(ids):
+        return False
+    return len(ids) == len(terms) or separating_direction(units, ids) is not None
+
+
+def _cover(target: Target, terms: Array, nats: Array) -> Fit:
+    """Few words whose maximum is the row. Repeats and hidden words leave no trace in a maximum."""
+    values, slack = target.values, target.slacks[-1]
+    best = no_fit(target)
+    for scale in _scales(target, terms):
+        scaled = terms * scale
+        reached = (np.abs(scaled - values) <= slack) & (scaled <= values + slack).all(axis=1)[
+            :, None
+        ]
+        needed, chosen = reached.any(axis=0), []
+        while needed.any():
+            rarity = needed / np.maximum(reached.sum(axis=0), 1)
+            chosen.append(int(np.argmax(reached @ rarity / nats.clip(1))))
+            needed &= ~reached[chosen[-1]]
+        for word in chosen[::-1]:
+            if (reached[chosen].sum(axis=0)[reached[word]] > 1).all():
+                chosen.remove(word)
+        left = values - scaled[chosen].max(axis=0, initial=0)
+        residual = float(np.linalg.norm(left) / np.linalg.norm(values))
+        if residual < best.residual:
+            ones, fitted = np.ones(len(chosen)), (np.abs(left) <= slack).all()
+            ids = np.array(chosen, np.int64)
+            best = Fit(ids, terms[ids], ones, ones * scale, residual, slack if fitted else None)
+    return best
+
+
+def _scales(target: Target, terms: Array) -> Array:
+    """The scales to try for a maximum: the ratios of row to code that most concepts agree on."""
+    if not target.scaled:
+        return np.ones(1)
+    words, concepts = np.nonzero(terms)
+    ratios = target.values[concepts] / terms[words, concepts]
+    least = np.full(len(terms), np.inf)
+    np.minimum.at(least, words, ratios)
+    agreeing = np.bincount(words[ratios <= least[words] * (1 + 1e-5)], minlength=len(terms))
+    return np.unique(least[np.argsort(-agreeing, kind="stable")[:3]])
