@@ -12,13 +12,12 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from sparselift._errors import InputError
-from sparselift._io.source import DAMAGE, Source, check_unpacked, damaged, open_source
+from sparselift._io.source import Source, open_source, refusing_damage
 from sparselift._types import StrPath
 
 MOST_FILES = 5_000_000
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 _NOTES = {"readme", "license", "licence", "copying", "notice", "citation"}
-_ZIP_FAULTS = (*DAMAGE, RuntimeError, ValueError, OSError)
 
 
 @dataclass(frozen=True)
@@ -34,14 +33,13 @@ class Member:
         """Whether it is about the data, as a README is."""
         return not _NOTES.isdisjoint(self.path.name.lower().split("."))
 
+    @property
+    def name(self) -> str:
+        return f"{self.archive}/{self.path}"
+
     def read(self, size: int = -1) -> bytes:
-        try:
-            with self.open() as file:
-                return file.read(size)
-        except (*DAMAGE, OSError) as error:
-            if getattr(error, "errno", None):
-                raise
-            raise damaged(f"{self.archive}/{self.path}", error) from None
+        with refusing_damage(self.name), self.open() as file:
+            return file.read(size)
 
     def in_memory(self) -> "Member":
         """A copy that can be opened at any time."""
@@ -50,8 +48,10 @@ class Member:
     @contextmanager
     def source(self, parent: Source) -> Iterator[Source]:
         """The unpacked bytes of this member of the archive ``parent``."""
-        with self.open() as file:
-            yield Source(f"{self.archive}/{self.path}", file, depth=parent.depth + 1).unpacked()
+        with refusing_damage(self.name):
+            file = self.open()
+        with file:
+            yield Source(self.name, file, inside=parent).unpacked()
 
 
 Members = Generator[Member, None, None]
@@ -128,21 +128,14 @@ def _raise(error: OSError) -> None:
 
 
 def _zip_members(source: Source) -> Members:
-    def guarded(action: Callable[..., Any], *arguments: Any) -> Any:
-        try:
-            return action(*arguments)
-        except _ZIP_FAULTS as error:
-            raise damaged(source.name, error) from None
-
-    with source.seekable() as file, guarded(zipfile.ZipFile, file) as archive:
+    with source.seekable() as file, refusing_damage(source.name), zipfile.ZipFile(file) as archive:
         entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
         # zipfile gives no more than the size that an entry declares.
-        check_unpacked(source.name, sum(e.file_size for e in entries), file.seek(0, os.SEEK_END))
+        source.check_unpacked(sum(entry.file_size for entry in entries), file.seek(0, os.SEEK_END))
         if any(entry.flag_bits & 1 for entry in entries):
             raise InputError(f"{source.name} is protected by a password. Unpack it first.")
         for entry in entries:
-            opener = partial(guarded, archive.open, entry)
-            yield Member(source.name, PurePosixPath(_zip_name(entry)), opener)
+            yield Member(source.name, PurePosixPath(_zip_name(entry)), partial(archive.open, entry))
 
 
 def _zip_name(entry: zipfile.ZipInfo) -> str:
@@ -156,12 +149,12 @@ def _zip_name(entry: zipfile.ZipInfo) -> str:
 
 
 def _tar_members(source: Source) -> Members:
-    try:
-        with tarfile.open(fileobj=source.file, mode="r|", encoding="utf-8") as archive:
-            while entry := archive.next():
-                archive.members.clear()  # type: ignore[attr-defined]
-                if entry.isfile() and not entry.issparse():
-                    opener: Any = partial(archive.extractfile, entry)
-                    yield Member(source.name, PurePosixPath(entry.name), opener)
-    except (*DAMAGE, RecursionError) as error:
-        raise damaged(source.name, error) from None
+    with (
+        refusing_damage(source.name),
+        tarfile.open(fileobj=source.file, mode="r|", encoding="utf-8") as archive,
+    ):
+        while entry := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]
+            if entry.isfile() and not entry.issparse():  # A sparse file can claim any size.
+                opener: Any = partial(archive.extractfile, entry)
+                yield Member(source.name, PurePosixPath(entry.name), opener)

@@ -1,6 +1,7 @@
 """Open a file or standard input as a stream of bytes, unpacked, whose start is known."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
@@ -12,6 +13,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -23,8 +25,11 @@ MOST_LINE = 1 << 27
 MOST_LAYERS = 4
 # Text packs 3 to 10 times smaller. Any input may unpack to the allowance, whatever its ratio.
 MOST_RATIO, ALLOWANCE = 200, 1 << 28
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
+_DAMAGE = (
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
+    *(EOFError, OSError, OverflowError, RuntimeError, ValueError),
+)
 _BUFFER = 1 << 16
 _PACKINGS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -56,11 +61,13 @@ class Source:
     """
 
     def __init__(
-        self, name: str, file: IO[bytes], *, path: StrPath | None = None, depth: int = 0
+        self, name: str, file: Any, *, path: StrPath | None = None, inside: "Source | None" = None
     ) -> None:
-        if depth > MOST_LAYERS:
+        self.name, self.path = name, path
+        self._depth: int = inside._depth + 1 if inside else 0
+        self._stored: float = inside._stored if inside else os.path.getsize(path) if path else inf
+        if self._depth > MOST_LAYERS:
             raise InputError(f"{name} is packed over {MOST_LAYERS} layers deep. Unpack it first.")
-        self.name, self.path, self.depth = name, path, depth
         self._stream = _Stream(name, file)
         self.head = self._stream.look_ahead(HEAD_BYTES)
         self.file = io.BufferedReader(self._stream, _BUFFER)
@@ -75,9 +82,7 @@ class Source:
         """This source without its gzip, bzip2 or xz packing."""
         for magic, unpack in _PACKINGS.items():
             if re.match(magic, self.head):
-                meter = _Meter(self.name, self.file, unpack)
-                inside: Any = _Stream(self.name, meter, suspect=meter.suspect)
-                return Source(self.name, inside, depth=self.depth + 1).unpacked()
+                return Source(self.name, _Unpacking(self, unpack), inside=self).unpacked()
         return self
 
     def seekable(self) -> IO[bytes]:
@@ -96,6 +101,14 @@ class Source:
             return
         while size and (data := self.file.read(min(size, 1 << 22))):
             size -= len(data)
+
+    def check_unpacked(self, unpacked: int, packed: int) -> None:
+        """Refuse this source if it grows as no real data does, in this layer or in all together."""
+        if unpacked > max(ALLOWANCE, MOST_RATIO * min(packed, self._stored)):
+            raise InputError(
+                f"{self.name} unpacks to over {MOST_RATIO} times its size, which is past the "
+                "limit. If you trust it, unpack it yourself."
+            )
 
     def refuse_foreign(self, wanted: str) -> None:
         """Refuse an empty file, or one of a well-known kind that cannot hold what is wanted."""
@@ -129,48 +142,55 @@ def damaged(name: str, cause: object) -> InputError:
     return InputError(f"{name} is damaged or cut off ({cause}). Download or save it again.")
 
 
-def check_unpacked(name: str, unpacked: int, packed: int) -> None:
-    """Refuse an archive that grows as no real data does."""
-    if unpacked > max(ALLOWANCE, MOST_RATIO * packed):
-        raise InputError(
-            f"{name} unpacks to over {MOST_RATIO} times its size, which is past the limit. "
-            "If you trust it, unpack it yourself."
-        )
-
-
-class _Meter:
-    """Unpacks a stream, and keeps count of the bytes in and out."""
-
-    def __init__(self, name: str, packed: IO[bytes], unpack: Callable[[Any], Any]) -> None:
-        self._name, self._packed = name, _Counted(packed)
-        self._file = unpack(self._packed)
-        self._given = 0
-
-    def read(self, size: int) -> bytes:
-        data = self._file.read(size)
-        self._given += len(data)
-        check_unpacked(self._name, self._given, self._packed.count)
-        return data
-
-    def suspect(self) -> bool:
-        return self._given > MOST_RATIO * self._packed.count
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    """Turn the faults that the libraries find while unpacking into refusals."""
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):  # The disk's own fault.
+            raise
+        raise damaged(name, error) from None
 
 
 class _Counted:
+    """A file that counts what is read from it."""
+
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self.count = file, 0
 
     def read(self, size: int) -> bytes:
-        data = self._file.read(min(size, 1 << 13))  # Small reads keep the count close.
+        data = self._file.read(min(size, 1 << 12))  # Small reads keep the count close.
         self.count += len(data)
         return data
 
 
-class _Stream(io.RawIOBase):
-    """A stream that can look ahead, and whose unpacking faults are refusals."""
+class _Unpacking:
+    """Unpacks a source within the limit on growth."""
 
-    def __init__(self, name: str, file: Any, suspect: Callable[[], bool] = bool) -> None:
-        self._name, self._file, self._suspect = name, file, suspect
+    def __init__(self, source: Source, unpack: Callable[[Any], Any]) -> None:
+        self._source, self._packed = source, _Counted(source.file)
+        self._file = unpack(self._packed)
+        self._ahead, self._size = bytearray(), 0
+
+    def read(self, size: int) -> bytes:
+        # Parsed rows take far more memory than their bytes, so a doubt is settled before parsing.
+        while not self._ahead or self._size > MOST_RATIO * self._packed.count:
+            if not (data := self._file.read(size)):
+                break
+            self._ahead += data
+            self._size += len(data)
+            self._source.check_unpacked(self._size, self._packed.count)
+        return _take(self._ahead, size)
+
+
+class _Stream(io.RawIOBase):
+    """A stream that can look ahead, and whose faults in unpacking are refusals."""
+
+    def __init__(self, name: str, file: Any) -> None:
+        self._name, self._file = name, file
         self._ahead = bytearray()
         self._ended = False
 
@@ -179,30 +199,25 @@ class _Stream(io.RawIOBase):
 
     def look_ahead(self, size: int) -> bytes:
         while len(self._ahead) < size and not self._ended:
-            self._fill(size - len(self._ahead))
-        return bytes(self._ahead[:size])
+            self._ahead += self._next(size - len(self._ahead))
+        return bytes(self._ahead)
 
     def skip(self, size: int) -> None:
-        self._file.seek(max(0, size - len(self._ahead)), os.SEEK_CUR)
-        del self._ahead[:size]
+        self._file.seek(size - len(_take(self._ahead, size)), os.SEEK_CUR)
 
     def readinto(self, buffer: Any) -> int:
-        if not self._ahead and not self._ended:
-            self._fill(min(len(buffer), 1 << 20))
-        # Parsed rows take far more memory than their bytes, so settle a doubt before parsing.
-        while self._suspect() and not self._ended:
-            self._fill(1 << 20)
-        size = min(len(buffer), len(self._ahead))
-        buffer[:size] = self._ahead[:size]
-        del self._ahead[:size]
-        return size
+        data = _take(self._ahead, len(buffer)) or self._next(min(len(buffer), 1 << 22))
+        buffer[: len(data)] = data
+        return len(data)
 
-    def _fill(self, size: int) -> None:
-        try:
-            data = self._file.read(size)
-        except (*DAMAGE, OSError) as error:
-            if getattr(error, "errno", None):  # The disk's fault, not the content's.
-                raise
-            raise damaged(self._name, error) from None
-        self._ahead += data
-        self._ended = not data
+    def _next(self, size: int) -> bytes:
+        with refusing_damage(self._name):
+            data = b"" if self._ended else self._file.read(size)
+        self._ended = not data  # A terminal would wait for a second end.
+        return data
+
+
+def _take(data: bytearray, size: int) -> bytes:
+    taken = bytes(data[:size])
+    del data[:size]
+    return taken

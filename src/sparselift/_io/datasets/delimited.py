@@ -10,10 +10,10 @@ from statistics import median
 from sparselift._io.datasets import names
 from sparselift._io.datasets.grid import Grid, Wanted, is_blank
 from sparselift._io.datasets.header import MOST_TITLE_ROWS, find_named_header, with_header
-from sparselift._io.datasets.quoting import ONE_COLUMN, Dialect, split_rows
+from sparselift._io.datasets.quoting import ONE_COLUMN, Dialect, guess_quoting, split_rows
 
 SEPARATORS = "\t,;|"
-_SNIFFED_LINES = 300
+_SNIFFED_LINES, _SNIFFED_CHARACTERS = 300, 1 << 20
 _THOUSANDS = re.compile(r"\D\d{1,3},\d{3}(?!\d)")
 
 
@@ -101,13 +101,16 @@ def _declared_separator(first_line: str) -> str:
 def _guess(sample: Sequence[str], separator: str, wanted: Wanted) -> Guess | None:
     if not any(separator in line for line in sample):
         return None
-    dialect = _quoting("".join(line[:10_000] for line in sample), separator)
-    rows = [row for _, row in split_rows("", sample, dialect, strict=False) if not is_blank(row)]
+    dialect = guess_quoting("".join(sample)[:_SNIFFED_CHARACTERS], separator)
+    # The sample may end inside a cell of many lines, which would then look like many rows.
+    cut = len(sample) == _SNIFFED_LINES and separator != "\t"
+    parsed = list(split_rows("", [*sample, '"'] if cut else sample, dialect, strict=False))
+    rows = [row for _, row in (parsed[:-1] if cut else parsed) if not is_blank(row)]
     several = [row for row in rows if len(row) > 1]
     if not several:
         return None
     at = find_named_header(rows, wanted)
-    if at is not None and (len(rows[at]) < 2 or not _is_header(rows[at], rows[at + 1 :])):
+    if at is not None and not _is_header(rows, at):
         at = None
     if at is None:
         width = Counter(map(len, several)).most_common(1)[0][0]
@@ -137,11 +140,14 @@ def _guess(sample: Sequence[str], separator: str, wanted: Wanted) -> Guess | Non
     )
 
 
-def _is_header(row: list[str], below: list[list[str]]) -> bool:
+def _is_header(rows: list[list[str]], at: int) -> bool:
     """Whether known names make a header, which "Question, anyone?" among sentences does not."""
+    row, below = rows[at], rows[at + 1 :]
+    if len(row) < 2 or (at and 2 * sum(len(other) > 1 for other in below) < len(below)):
+        return False
     if not below:
         return all(map(names.is_usual, row))
-    if sum(map(names.is_usual, row[:99])) >= 2 or not row[1].startswith(" "):
+    if not row[1].startswith(" ") or sum(map(names.is_usual, row[:99])) >= 2:
         return True
     return len(below) > 1 and all(len(other) == len(row) for other in below)
 
@@ -154,24 +160,3 @@ def _is_tight(row: list[str], separator: str) -> bool:
         if not spaced and not in_number and (after or len(row) > 2):
             return True
     return False
-
-
-def _quoting(text: str, separator: str) -> Dialect:
-    """Whether quotes enclose cells in this text, and how they are escaped."""
-    edge = rf"{re.escape(separator)}\r\n"
-    if separator == "\t":
-        cells = [cell for cell in re.split(f"[{edge}]", text) if '"' in cell]
-        enclosed = [bool(re.fullmatch(r'"(?:[^"]++|"")*+"', cell)) for cell in cells]
-        # A writer that quotes would have enclosed every cell that holds a quote.
-        bare = sum(not cell.startswith('"') and not cell.endswith('"') for cell in cells)
-        doubled = sum(whole and '""' in cell for whole, cell in zip(enclosed, cells, strict=True))
-        if bare and not doubled and sum(enclosed) <= 2 * bare and not _spans_lines(text):
-            return Dialect(separator, quoted=False)
-    escaped = len(re.findall(rf'(?<!\\)\\"(?![{edge}]|"[^{edge}]|\Z)', text))
-    return Dialect(
-        separator, backslashes=escaped > len(re.findall(rf'[^\\{edge}]""[^{edge}]', text))
-    )
-
-
-def _spans_lines(text: str) -> bool:
-    return bool(re.search(r'(?m)(?:^|\t)"(?:[^"\t\n]++|"")*+\n(?:[^"\t]++|"")*+"(?:\t|\r?$)', text))

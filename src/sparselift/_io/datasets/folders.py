@@ -56,7 +56,7 @@ def read_folders(name: str, members: list[Member]) -> Grid:
             content = member.read(MOST_LINE + 1)
             if len(content) > MOST_LINE:
                 raise InputError(
-                    f"{name}/{member.path} has over {MOST_LINE:,} bytes, which is past the limit "
+                    f"{member.name} has over {MOST_LINE:,} bytes, which is past the limit "
                     "for one text. Split it."
                 )
             label = [] if level is None else [member.path.parts[level]]

@@ -71,11 +71,18 @@ def _read_lines(source: Source, wanted: Wanted) -> Grid:
         return delimited.read_table(name, every, guess.dialect, wanted)
     if not lone_header and lines.starts_with_labels(sample, wanted):
         return lines.read_labelled_lines(name, every)
-    # Sentences have commas too, so these are a table only if the caller expects one.
-    likely = guess and guess.repeats and guess.even >= (0.5 if is_csv else 0.9)
-    if guess and (
-        wanted.several_columns or (wanted.labels and (likely or guess.tight == 1 == guess.even))
-    ):
+    if guess and _is_expected(guess, wanted, is_csv=is_csv):
         return delimited.read_table(name, every, guess.dialect, wanted)
     grid = column or lines.read_plain_lines(name, every)
     return replace(grid, rows=lines.without_blank_end(grid.rows))
+
+
+def _is_expected(guess: delimited.Guess, wanted: Wanted, *, is_csv: bool) -> bool:
+    """Whether lines that could as well be sentences with commas are meant as a table."""
+    if wanted.several_columns:
+        return True
+    if not wanted.labels:
+        return is_csv and guess.repeats and guess.even == 1
+    return guess.tight == guess.even == 1 or (
+        guess.repeats and guess.even >= (0.5 if is_csv else 0.9)
+    )

@@ -124,7 +124,7 @@ def _unlike_the_rest(row: Cells, below: Sequence[Cells]) -> bool:
     short = _could_be_names(row)
     for at, cell in enumerate(row[:_COLUMNS_SEEN]):
         values = [other[at] for other in below if at < len(other) and other[at].strip()]
-        if not values or not cell.strip():
+        if not values or not cell.strip() or cell in values:
             continue
         if all(map(NUMBER.fullmatch, values)):
             return True

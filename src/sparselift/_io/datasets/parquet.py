@@ -7,7 +7,7 @@ from typing import Any
 
 from sparselift._errors import require
 from sparselift._io.datasets.grid import Grid, Row, cell_of, check_width
-from sparselift._io.source import Source, check_unpacked, damaged
+from sparselift._io.source import Source, damaged
 
 
 def read_parquet(source: Source, stack: ExitStack) -> Grid:
@@ -39,5 +39,5 @@ def read_parquet(source: Source, stack: ExitStack) -> Grid:
     except faults as error:
         raise damaged(source.name, error) from None
     check_width(source.name, len(columns))
-    check_unpacked(source.name, max(stored, 16 * file.metadata.num_rows), size)
+    source.check_unpacked(max(stored, 16 * file.metadata.num_rows), size)
     return Grid(source.name, columns, rows(), unit="row")

@@ -11,10 +11,9 @@ from sparselift._io.source import MOST_LINE
 
 ONE_COLUMN = "\n"
 """The separator of a table with one column: no line holds it before its end."""
-_INSIDE = {
-    False: re.compile(r'(?:[^"]++|"")*+'),
-    True: re.compile(r'(?s)(?:[^"\\]++|""|\\.?)*+'),
-}
+_OPENING = re.compile(' *"')
+_INSIDE = re.compile(r'(?:[^"]++|"")*+')
+_INSIDE_WITH_BACKSLASHES = re.compile(r'(?:[^"\\]++|""|\\[\s\S]?)*+')
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,24 @@ class Dialect:
         """The cells of a line in which quotes mean nothing."""
         cells = line.rstrip("\r\n").split(self.separator, MOST_COLUMNS)
         return [cell.lstrip(" ") for cell in cells] if self.spaced else cells
+
+
+def guess_quoting(text: str, separator: str) -> Dialect:
+    """Whether quotes enclose cells in this text, and how they are escaped."""
+
+    def enclosed_and_strays(inside: re.Pattern[str]) -> tuple[list[str], int]:
+        other = rf"[^{re.escape(separator)}\r\n]"
+        parts = re.split(rf'(?<!{other}) *+"({inside.pattern})(?:" *+(?!{other})|\Z)', text)
+        return parts[1::2], sum(part.count('"') for part in parts[::2])
+
+    enclosed, strays = enclosed_and_strays(_INSIDE)
+    if not strays:
+        return Dialect(separator)
+    if '\\"' in text and 2 * enclosed_and_strays(_INSIDE_WITH_BACKSLASHES)[1] < strays:
+        return Dialect(separator, backslashes=True)
+    # A writer that quotes would have enclosed every cell that holds a quote.
+    quotes = len(enclosed) > strays or any('""' in cell for cell in enclosed)
+    return Dialect(separator, quoted=separator != "\t" or quotes)
 
 
 def split_rows(name: str, lines: Iterable[str], dialect: Dialect, *, strict: bool) -> Iterator[Row]:
@@ -92,15 +109,12 @@ def _quoted_row(
     taken: list[str], returned: list[str], lines: Iterator[str], dialect: Dialect
 ) -> list[str] | None:
     """The cells of a row if it is well formed. The lines that it spans are added to ``taken``."""
-    inside = _INSIDE[dialect.backslashes]
+    inside = _INSIDE_WITH_BACKSLASHES if dialect.backslashes else _INSIDE
+    closing = re.compile(rf'" *+(?:[\r\n]*+\Z|({re.escape(dialect.separator)}))')
     cells: list[str] = []
-    opening, closing = (
-        re.compile(' *"'),
-        re.compile(rf'" *(?:[\r\n]*\Z|({re.escape(dialect.separator)}))'),
-    )
     line, at, size = taken[0], 0, 0
     while len(cells) <= MOST_COLUMNS and (len(taken) == 1 or len(cells) <= dialect.width):
-        opened = opening.match(line, at)
+        opened = _OPENING.match(line, at)
         if not opened:
             end = line.find(dialect.separator, at) if dialect.separator != ONE_COLUMN else -1
             cell = line[at:].rstrip("\r\n") if end < 0 else line[at:end]

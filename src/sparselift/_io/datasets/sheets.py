@@ -8,7 +8,7 @@ from sparselift._errors import InputError, listing, warn
 from sparselift._io.archives import archive_members, is_zip
 from sparselift._io.datasets.grid import Grid, Row, Wanted, cell_of, is_blank, no_rows
 from sparselift._io.datasets.header import find_named_header, with_header
-from sparselift._io.source import DAMAGE, Source, damaged
+from sparselift._io.source import Source, damaged, refusing_damage
 
 MOST_CELLS = 50_000_000
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -75,15 +75,11 @@ def _check_extent(source: Source) -> None:
         if "worksheets" not in member.path.parts:
             continue
         width, height, tail = 0, 0, b""
-        try:
-            with member.open() as file:
-                while block := file.read(1 << 20):
-                    found = _CELL.findall(tail + block)
-                    tail = block[-300:]
-                    width = max([width, *map(_column_number, {letters for letters, _ in found})])
-                    height = max([height, *(int(digits) for _, digits in found)])
-        except DAMAGE as error:
-            raise damaged(source.name, error) from None
+        with refusing_damage(source.name), member.open() as file:
+            while block := file.read(1 << 20):
+                found, tail = _CELL.findall(tail + block), block[-300:]
+                width = max([width, *map(_column_number, {letters for letters, _ in found})])
+                height = max([height, *(int(digits) for _, digits in found)])
         if width * height > MOST_CELLS:
             raise InputError(
                 f"{source.name} spans {height:,} rows and {width:,} columns, which is past the "

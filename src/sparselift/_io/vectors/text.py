@@ -36,7 +36,7 @@ def read_text(source: Source, selection: Selection) -> Array:
     claimed, dim, n_lines, n_rows = None, 0, 0, 0
     # Lines that start with no asked word's first part need no parsing.
     starts_asked = selection.asked and {
-        _first_word(word.encode(errors="replace")) for word in selection.asked
+        _first_word(f"{word} ".encode(errors="replace")) for word in selection.asked
     }
     for block in _blocks(source):
         spans = list(_lines(block, n_lines))

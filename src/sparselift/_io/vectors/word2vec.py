@@ -26,7 +26,7 @@ def is_word2vec_binary(head: bytes) -> bool:
         return False
     body = head[header.end() :].lstrip(b"\r\n")
     line = body.partition(b"\n")[0]
-    if count_numbers(line) >= min(int(header[2]), 4):
+    if not body or count_numbers(line) >= min(int(header[2]), 4):
         return False
     start = body[:1024].partition(b" ")[2]
     return bool(re.search(rb"[\0-\x08\x0e-\x19]", start)) or not re.search(rb"\d\.\d| \d+\s", start)
