@@ -19,6 +19,11 @@ if _TYPE_CHECKING:
     from sparselift._recover.result import Recovery as Recovery
     from sparselift._recover.separate import Hyperplane as Hyperplane
     from sparselift._recover.separate import supporting_hyperplane as supporting_hyperplane
+    from sparselift._search.index import Index as Index
+    from sparselift._search.results import Document as Document
+    from sparselift._search.results import Duplicate as Duplicate
+    from sparselift._search.results import Hit as Hit
+    from sparselift._search.results import Match as Match
 
 __version__ = "0.1.0"
 
@@ -38,6 +43,11 @@ _HOMES = {
     "read_dataset": "_io.datasets.read",
     "Vectors": "_io.vectors.table",
     "recover": "_recover.bags",
+    "Index": "_search.index",
+    "Document": "_search.results",
+    "Duplicate": "_search.results",
+    "Hit": "_search.results",
+    "Match": "_search.results",
     "supporting_hyperplane": "_recover.separate",
 }
 __all__ = list(_HOMES)

@@ -11,6 +11,7 @@ from sparselift._types import StrPath
 _CLASSES = {
     "codes": ("_lift.codes", "Codes"),
     "classifier": ("_classify.classifier", "Classifier"),
+    "index": ("_search.index", "Index"),
 }
 
 

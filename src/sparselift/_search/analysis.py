@@ -1,0 +1,111 @@
+"""Texts to the two things that an index compares: stems for BM25, and rows of the codes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import Stemmer
+
+from sparselift._checks import one_of
+from sparselift._kernels import keys, match, rank
+from sparselift._kernels.spelling import exact_keys
+from sparselift._lift.codes import Codes
+from sparselift._text.tokens import Tokens, batches, pack, tokenise
+from sparselift._threads import map_threads
+from sparselift._types import Array
+
+# Tables list common words first, so by Zipf's law a word's place p gives its frequency, and
+# p / (p + COMMON) is the smooth inverse frequency weight. It needs no statistics of the texts, so
+# adding one text never changes the vector of another. Saved indexes depend on these numbers.
+COMMON = 100
+_FAMILIAR = 10_000
+_FULL_TABLE = 5000
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """Two ragged arrays over the same texts. Text ``i`` has ``starts[i]:starts[i + 1]``."""
+
+    term_starts: Array
+    terms: Array
+    """The key of each word's stem."""
+    term_rows: Array
+    """The same word's row in the codes, or -1."""
+    word_starts: Array
+    words: Array
+    """The rows that the lifted encoder adds up, which may include punctuation."""
+
+
+class Analyser:
+    """The codes and the stemmer of an index."""
+
+    def __init__(self, codes: Codes, language: str | None) -> None:
+        self.codes = codes
+        self.language = one_of("language", language, [*Stemmer.algorithms(), None])
+        self.n_concepts: int = codes.matrix.shape[1]
+        self._spaces: dict[str, rank.Space] = {}
+
+    def analyse(self, texts: list[str], n_jobs: int | None) -> Analysed:
+        def one(batch: slice) -> tuple[Array, ...]:
+            tokens = tokenise(texts[batch])
+            rows = self.codes._vocabulary.match(tokens)
+            terms, words = np.flatnonzero(tokens.are_words()), np.flatnonzero(rows >= 0)
+            return (
+                np.diff(terms.searchsorted(tokens.indptr)),
+                self.stems(tokens, terms),
+                whole_words(rows)[terms],
+                np.diff(words.searchsorted(tokens.indptr)),
+                rows[words],
+            )
+
+        parts = zip(*map_threads(one, batches(texts), n_jobs), strict=True)
+        n_terms, terms, term_rows, n_words, words = map(np.concatenate, parts)
+        return Analysed(offsets_of(n_terms), terms, term_rows, offsets_of(n_words), words)
+
+    def stems(self, tokens: Tokens, positions: Array) -> Array:
+        """The keys of the stems of these tokens."""
+        numbers, firsts = keys.number(tokens.keys[positions])
+        spelt = tokens.spell(positions[firsts])
+        if self.language:  # A stemmer is not safe to share among threads, and is quick to make.
+            spelt = Stemmer.Stemmer(self.language, 0).stemWords(spelt)
+        return exact_keys(*pack(spelt))[numbers]
+
+    def rarity(self, rows: Array, common: float = COMMON) -> Array:
+        """Near 0 for the commonest words, ½ at place ``common``, and 1 for a word with no code."""
+        common *= min(1, len(self.codes) / _FULL_TABLE)  # A tiny table's order says little.
+        return np.where(rows < 0, 1, (rows + 1) / (rows + 1 + common))
+
+    def familiarity(self, rows: Array) -> Array:
+        """Near 1 for everyday words, and 0 for a word with no code."""
+        return np.where(rows < 0, 0, _FAMILIAR / (_FAMILIAR + 1 + rows))
+
+    def space(self, name: str) -> rank.Space:
+        """The codes weighted by rarity ("concepts"), as they are ("cosine"), or 0/1 ("binary")."""
+        if name not in self._spaces:
+            matrix = self.codes.matrix if name in ("concepts", "cosine") else self.codes.binary
+            weights = self.rarity(np.arange(len(self.codes)), COMMON if name == "concepts" else 0)
+            self._spaces[name] = (
+                matrix.indptr,
+                matrix.indices,
+                matrix.data,
+                weights.astype(np.float32),
+            )
+        return self._spaces[name]
+
+
+def whole_words(rows: Array) -> Array:
+    """Give every token of a word such as "e-mail" the row that only its first token has."""
+    joined = rows == match.JOINED
+    if not joined.any():
+        return rows
+    return rows[np.maximum.accumulate(np.where(joined, 0, np.arange(len(rows))))]
+
+
+def offsets_of(lengths: Array) -> Array:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def owners(starts: Array) -> Array:
+    """The row that each entry of a ragged array belongs to."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))

@@ -1,0 +1,106 @@
+"""Near-duplicate pairs: texts that agree in their words and in their concepts.
+
+The similarity is the mean of two cosines, of TF-IDF over stems and of concepts. Concepts alone
+would pair "fly to Boston" with "fly to Denver". To reach t, the first must reach 2t − 1, which
+prefix filtering finds without comparing every pair.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.sparse as sp
+
+from sparselift._kernels.near_pairs import near_pairs, tails
+from sparselift._search.analysis import Analyser, owners
+from sparselift._search.ids import in_order
+from sparselift._search.results import Duplicate
+from sparselift._search.scoring import idf
+from sparselift._search.segment import Segment
+from sparselift._threads import map_threads, spans
+from sparselift._types import Array
+
+_ROWS_A_JOB = 2048
+_PAIRS_AT_ONCE = 8192
+_DIGITS = 5  # Scores are rounded, so that copies score exactly 1.
+
+
+def find_duplicates(
+    segments: Sequence[Segment],
+    allowed: Sequence[Array],
+    analyser: Analyser,
+    threshold: float,
+    n_jobs: int | None,
+) -> list[Duplicate]:
+    rows = [np.flatnonzero(mask) for mask in allowed]
+    ids = [id for segment, own in zip(segments, rows, strict=True) for id in segment.ids(own)]
+    stems, bar = _stem_rows(segments, rows), max(2 * threshold - 1 - 2 * 10.0**-_DIGITS, 1e-9)
+    indptr, columns = stems.indptr.astype(np.int64), stems.indices.astype(np.int32)
+    lengths = tails(indptr, stems.data)
+    heads = sp.csr_matrix((lengths * (lengths >= bar), columns, indptr), stems.shape).tocsc()
+    heads.eliminate_zeros()
+    prefixes = heads.indptr.astype(np.int64), heads.indices.astype(np.int32), heads.data
+    words = _word_rows(segments, rows, analyser)
+
+    def run(batch: slice) -> list[Duplicate]:
+        near = near_pairs(
+            batch.start, batch.stop, (indptr, columns, stems.data, lengths), prefixes, bar
+        )
+        found = []
+        for part in spans(len(near), _PAIRS_AT_ONCE):
+            left, right, lexical = map(np.array, zip(*near[part], strict=True))
+            lifted = _cosines(words, analyser.codes.matrix, left, right)
+            scores = ((lexical + np.where(np.isnan(lifted), lexical, lifted)) / 2).round(_DIGITS)
+            for at in np.flatnonzero(scores >= threshold).tolist():
+                first, second = sorted([ids[left[at]], ids[right[at]]], key=in_order)
+                found.append(Duplicate(first, second, float(scores[at])))
+        return found
+
+    pairs = [
+        pair for part in map_threads(run, spans(len(ids), _ROWS_A_JOB), n_jobs) for pair in part
+    ]
+    return sorted(
+        pairs, key=lambda pair: (-pair.score, in_order(pair.first), in_order(pair.second))
+    )
+
+
+def _stem_rows(segments: Sequence[Segment], rows: Sequence[Array]) -> sp.csr_matrix:
+    """Unit TF-IDF rows, with the rarest stem in the first column."""
+    vocabulary = np.unique(np.concatenate([segment.terms for segment in segments]))
+    places = [vocabulary.searchsorted(segment.terms) for segment in segments]
+    holders = np.zeros(len(vocabulary), np.int64)
+    for segment, at in zip(segments, places, strict=True):
+        holders[at] += segment.frequencies[:-1]
+    columns = np.argsort(np.argsort(holders, kind="stable"))
+    weights = idf(holders, sum(segment.size for segment in segments)).astype(np.float32)
+    blocks = []
+    for segment, at, own in zip(segments, places, rows, strict=True):
+        offsets, texts, counts = segment.postings
+        terms, shape = at[owners(offsets)], (len(segment.keys), len(vocabulary))
+        blocks.append(sp.csr_matrix((counts * weights[terms], (texts, columns[terms])), shape)[own])
+    stems = sp.vstack(blocks, format="csr")
+    stems.sort_indices()
+    owner = owners(stems.indptr)
+    stems.data /= np.sqrt(np.bincount(owner, stems.data**2))[owner]
+    return stems
+
+
+def _word_rows(
+    segments: Sequence[Segment], rows: Sequence[Array], analyser: Analyser
+) -> sp.csr_matrix:
+    """Each text's weights for the rows of the codes."""
+    weights, blocks = analyser.space("concepts")[3], []
+    for segment, own in zip(segments, rows, strict=True):
+        entries = weights[segment.words], segment.words, segment.word_starts
+        blocks.append(sp.csr_matrix(entries, (len(segment.keys), len(weights)))[own])
+    return sp.vstack(blocks, format="csr")
+
+
+def _cosines(words: sp.csr_matrix, codes: sp.csr_matrix, left: Array, right: Array) -> Array:
+    """The cosine of each pair's concepts, or NaN where a text has none."""
+    texts, which = np.unique([left, right], return_inverse=True)
+    vectors = (words[texts] @ codes).astype(np.float64)
+    vectors.sort_indices()
+    lengths = np.sqrt(np.ravel(vectors.multiply(vectors).sum(axis=1)))
+    lengths[lengths == 0] = np.nan
+    a, b = which.reshape(2, -1)
+    return np.ravel(vectors[a].multiply(vectors[b]).sum(axis=1)) / (lengths[a] * lengths[b])

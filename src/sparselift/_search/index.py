@@ -1,0 +1,304 @@
+"""The search index."""
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import Stemmer
+
+from sparselift._checks import as_texts, whole_number
+from sparselift._errors import InputError, OptionError, listing
+from sparselift._io import store
+from sparselift._lift.bundled import CodesSource, resolve_codes
+from sparselift._lift.codes import Codes
+from sparselift._search.analysis import Analyser
+from sparselift._search.arrange import arrange
+from sparselift._search.duplicates import find_duplicates
+from sparselift._search.explain import explained
+from sparselift._search.fields import as_fields, as_tests
+from sparselift._search.ids import as_ids, in_order, is_id, keys_of
+from sparselift._search.lock import locked
+from sparselift._search.results import Document, Duplicate, Hit, Id
+from sparselift._search.retrieve import best_places, hits_at, records_at
+from sparselift._search.scoring import Blend, Queries
+from sparselift._search.segment import MOST_TEXTS, Records, Segment
+from sparselift._threads import thread_count
+from sparselift._types import Array, StrPath
+
+
+class Index:
+    """Exact search by words and concepts together, over texts that can change at any time.
+
+    After any edits, the results are those of an index built anew from the same texts. Threads may
+    search and edit at once. ``len(index)``, ``id in index``, ``index[id]`` (a ``Document``) and
+    ``for id in index`` work as for a dict.
+
+    Parameters
+    ----------
+    codes : "en", path or Codes, default="en"
+    language : str or None, default="english"
+        The Snowball stemmer for BM25, such as "german"; ``None`` leaves words whole.
+    n_jobs : int, default=-1
+        Threads; -1 is all cores.
+
+    Examples
+    --------
+    >>> index = Index()
+    >>> index.add(["My parcel never arrived", "I forgot my password"], ids=["post", "login"])
+    ['post', 'login']
+    >>> [hit.id for hit in index.search(["late delivery"], k=1)[0]]
+    ['post']
+    """
+
+    def __init__(
+        self, codes: CodesSource = "en", *, language: str | None = "english", n_jobs: int = -1
+    ) -> None:
+        thread_count(n_jobs)
+        self.n_jobs = n_jobs
+        self._analyser = Analyser(resolve_codes(codes), language)
+        self._segments: tuple[Segment, ...] = ()
+        self._next_id = 0
+        self._source_columns: dict[str, str] = {}  # What the command read the texts and ids from.
+        self._editing = threading.Lock()
+
+    @property
+    def concept_share(self) -> float:
+        """The concepts' share of the default score: from 0.15 to 0.65, as the texts call for."""
+        return Blend.of(self._segments, "auto", None).share
+
+    def add(
+        self,
+        texts: Iterable[str],
+        ids: Iterable[Id] | None = None,
+        *,
+        fields: Iterable[Mapping[str, Any]] | None = None,
+    ) -> list[Id]:
+        """Add texts, and return their ids.
+
+        Parameters
+        ----------
+        texts : list of str
+        ids : list of int or str, optional
+            By default they count on from the highest number that this index has ever held.
+        fields : list of dict, optional
+            Values to store with each text and to filter on: strings, numbers, bools, or lists of
+            those.
+        """
+        rows = as_texts(texts)
+        stored = as_fields(fields, len(rows))
+        with self._editing:
+            numbered = range(self._next_id, self._next_id + len(rows))
+            new = as_ids(numbered if ids is None else ids, len(rows))
+            taken = [new[at] for at in np.flatnonzero(_locate(self._segments, new) >= 0)]
+            if taken:
+                raise InputError(
+                    f"These ids are already in the index: {listing(taken)}. "
+                    "Replace those texts, or choose other ids."
+                )
+            self._change(np.empty(0, np.int64), Records(new, rows, stored))
+            highest = max((id for id in new if isinstance(id, int)), default=-1)
+            self._next_id = max(self._next_id, highest + 1)
+        return new
+
+    def replace(
+        self,
+        texts: Iterable[str],
+        ids: Iterable[Id],
+        *,
+        fields: Iterable[Mapping[str, Any]] | None = None,
+    ) -> None:
+        """Give these ids new texts. They keep their fields unless new ones are given."""
+        rows = as_texts(texts)
+        known, stored = as_ids(ids, len(rows)), as_fields(fields, len(rows))
+        with self._editing:
+            places = self._places(known)
+            if fields is None:
+                ordered, which = np.unique(places, return_inverse=True)
+                earlier = records_at(self._segments, ordered).fields
+                stored = [earlier[at] for at in which]
+            self._change(places, Records(known, rows, stored))
+
+    def remove(self, ids: Iterable[Id]) -> None:
+        """Remove the texts with these ids."""
+        known = as_ids(ids)
+        with self._editing:
+            self._change(self._places(known), Records([], [], []))
+
+    def search(
+        self,
+        queries: Iterable[str],
+        *,
+        k: int = 10,
+        where: Mapping[str, Any] | None = None,
+        score: str = "auto",
+        concept_share: float | None = None,
+        explain: bool = False,
+    ) -> list[list[Hit]]:
+        """The best hits for each query, best first. A query with no known word has none.
+
+        Parameters
+        ----------
+        queries : list of str
+        k : int, default=10
+            The most hits for a query.
+        where : dict, optional
+            For each field: the value that it must have, a list of values, or a function that says
+            whether a value will do. A filter changes no score.
+        score : {"auto", "bm25", "concepts", "cosine", "inner", "euclidean"}, default="auto"
+            "auto" mixes the next two. "cosine" compares the rows of ``LiftEncoder()``, as a vector
+            store would. "inner" and "euclidean" are the paper's, on the rows of
+            ``LiftEncoder(weighted=False)``; the distance is negated.
+        concept_share : float, optional
+            From 0 to 1: the mix for "auto", in place of ``Index.concept_share``.
+        explain : bool, default=False
+            Fill in each hit's ``matches``. Their weights add up to its score (for "euclidean", to
+            the inner product).
+        """
+        texts, segments, analyser = as_texts(queries, "queries"), self._segments, self._analyser
+        blend = Blend.of(segments, score, concept_share)
+        k = min(whole_number("k", k, least=1), blend.n_texts)
+        allowed = _allowed(segments, where)
+        if not texts or not segments:
+            return [[] for _ in texts]
+        asked = Queries.of(analyser.analyse(texts, self.n_jobs), segments, analyser, blend)
+        hits = hits_at(
+            segments, *best_places(asked, segments, allowed, analyser, blend, k, self.n_jobs)
+        )
+        if explain:
+            return [explained(h, texts[i], i, asked, analyser, blend) for i, h in enumerate(hits)]
+        return hits
+
+    def duplicates(
+        self, *, threshold: float = 0.9, where: Mapping[str, Any] | None = None
+    ) -> list[Duplicate]:
+        """Every pair of texts whose similarity reaches ``threshold``, the most similar first.
+
+        The similarity is the mean of the cosines of their stems and of their concepts. It is 1 for
+        the same words in any order. ``threshold`` is above 0.5, and a higher one is faster.
+        """
+        if not isinstance(threshold, Real) or not 0.5 < float(threshold) <= 1:
+            raise OptionError(f"threshold must be above 0.5 and at most 1; got {threshold!r}.")
+        segments = self._segments
+        allowed = _allowed(segments, where)
+        if not segments:
+            return []
+        return find_duplicates(segments, allowed, self._analyser, float(threshold), self.n_jobs)
+
+    def save(self, path: StrPath) -> None:
+        """Write the index and its codes to one file, which ``sparselift.load`` maps into memory.
+
+        An earlier file stays whole until the new one is. Nothing of a removed text is written.
+        """
+        with self._editing:
+            self._change(np.empty(0, np.int64), Records([], [], []), purge=True)
+            segments, next_id = self._segments, self._next_id
+        arrays, details = self._analyser.codes._pack()
+        for number, segment in enumerate(segments):
+            arrays |= segment.pack(f"segment.{number}")
+        details |= {
+            "segments": len(segments),
+            "next_id": next_id,
+            "language": self._analyser.language,
+            "stemmer": Stemmer.version(),
+            "source_columns": self._source_columns,
+        }
+        store.write(path, "index", arrays, details)
+
+    @classmethod
+    @contextmanager
+    def edit(cls, path: StrPath) -> Iterator[Self]:
+        """Open a saved index, and save it when the ``with`` block ends without an error.
+
+        Processes that edit the same file take turns, so none loses another's changes.
+        """
+        with locked(path):
+            index = cls._open(path)
+            yield index
+            index.save(path)
+
+    @classmethod
+    def _open(cls, path: StrPath) -> Self:
+        return cls._unpack(store.read(path, "index", mapped=True))
+
+    @classmethod
+    def _unpack(cls, saved: store.Saved) -> Self:
+        codes = Codes._unpack(saved)
+        index = cls(codes, language=saved.detail("language", str, type(None)))
+        index._next_id = saved.detail("next_id", int)
+        index._source_columns = saved.detail("source_columns", dict)
+        index._segments = tuple(
+            Segment.unpack(saved, f"segment.{number}", len(codes))
+            for number in range(saved.detail("segments", int))
+        )
+        if saved.detail("stemmer", str) != Stemmer.version():  # It may cut some words otherwise.
+            records = Records([], [], [])
+            for segment in index._segments:
+                records.extend(segment.records())
+            index._segments = arrange((), records, index._analyser, index.n_jobs)
+        return index
+
+    def _places(self, ids: list[Id]) -> Array:
+        places = _locate(self._segments, ids)
+        missing = [ids[at] for at in np.flatnonzero(places < 0)]
+        if missing:
+            raise InputError(
+                f"These ids are not in the index: {listing(missing)}. "
+                "Check them; a number and its string are different ids."
+            )
+        return places
+
+    def _change(self, removed: Array, added: Records, *, purge: bool = False) -> None:
+        segments = list(self._segments)
+        numbers, rows = np.divmod(removed, MOST_TEXTS)
+        for number in np.unique(numbers):
+            segments[number] = segments[number].without(rows[numbers == number])
+        self._segments = arrange(segments, added, self._analyser, self.n_jobs, purge=purge)
+
+    def __len__(self) -> int:
+        return sum(segment.size for segment in self._segments)
+
+    def __contains__(self, id: Any) -> bool:
+        return is_id(id) and bool(_locate(self._segments, [id])[0] >= 0)
+
+    def __getitem__(self, id: Id) -> Document:
+        segments = self._segments
+        if not is_id(id) or (places := _locate(segments, [id]))[0] < 0:
+            raise KeyError(id)
+        ids, texts, fields = records_at(segments, places)
+        return Document(ids[0], texts[0], fields[0])
+
+    def __iter__(self) -> Iterator[Id]:
+        ids = (id for s in self._segments for id in s.ids(np.flatnonzero(s.alive)))
+        return iter(sorted(ids, key=in_order))
+
+    def __repr__(self) -> str:
+        return f"Index({len(self):,} texts)"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the lock behind when joblib or Dask sends the index to a worker."""
+        return {name: value for name, value in vars(self).items() if name != "_editing"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _editing=threading.Lock())
+
+
+def _locate(segments: tuple[Segment, ...], ids: list[Id]) -> Array:
+    """The place of each id, or -1."""
+    keys, places = keys_of(ids), np.full(len(ids), -1)
+    for number, segment in enumerate(segments):
+        rows = segment.find(keys)
+        places = np.where(rows < 0, places, number * MOST_TEXTS + rows)
+    return places
+
+
+def _allowed(segments: tuple[Segment, ...], where: Mapping[str, Any] | None) -> list[Array]:
+    tests = as_tests(where)
+    for name in tests if segments else ():
+        if not any(segment.has_field(name) for segment in segments):
+            names = sorted({n for s in segments for n in s.columns if s.has_field(n)})
+            advice = f"The fields are {listing(names, 20)}." if names else "None were stored."
+            raise OptionError(f"No text in the index has a field {name!r}. {advice}")
+    return [segment.passing(tests) for segment in segments]
