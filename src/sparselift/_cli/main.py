@@ -12,8 +12,10 @@ from typing import Annotated, Any
 import typer
 
 import sparselift
+from sparselift._cli.audit import audit
 from sparselift._cli.encode import encode
 from sparselift._cli.inspect import inspect
+from sparselift._cli.recover import recover
 from sparselift._cli.terminal import say
 from sparselift._errors import InputError, OptionError
 
@@ -28,6 +30,8 @@ app = typer.Typer(
 )
 app.command()(inspect)
 app.command()(encode)
+app.command()(recover)
+app.command()(audit)
 
 
 def _show_version(wanted: bool) -> None:

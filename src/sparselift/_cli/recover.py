@@ -1,0 +1,135 @@
+"""``sparselift recover``: vectors back to words."""
+
+import json
+import sys
+from collections import Counter
+from contextlib import nullcontext
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sparselift._cli import encoders
+from sparselift._cli.terminal import AsJson, CodesSource, Jobs, Seed, announce_compiling, say
+from sparselift._errors import InputError, OptionError
+from sparselift._io.escape import one_line, spreadsheet_cell
+from sparselift._io.output import check_output, replacing
+
+if TYPE_CHECKING:
+    from sparselift._recover.result import Recovery
+
+_MOST_SHOWN = 5  # Of the words in a group.
+
+
+class Method(StrEnum):
+    lift = "lift"
+    disc = "disc"
+    mean = "mean"
+
+
+def recover(
+    rows: Annotated[str, typer.Argument(help="A .npy or .npz file, or - for standard input.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The file to write.  [default: standard output]"),
+    ] = None,
+    method: Annotated[
+        Method | None,
+        typer.Option(
+            "--method",
+            help="As given to encode; or mean, for any tool's sums or means of --vectors.  "
+            "[default: mean with --vectors, else lift]",
+        ),
+    ] = None,
+    codes: CodesSource = "en",
+    binary: encoders.Binary = False,
+    pooling: encoders.PoolingOption = None,
+    norm: encoders.NormOption = None,
+    vectors: encoders.VectorsSource = None,
+    dim: encoders.Dim = None,
+    ngrams: encoders.Ngrams = None,
+    composition: encoders.CompositionOption = None,
+    combine: encoders.CombineOption = None,
+    seed: Seed = 0,
+    max_iter: Annotated[
+        int, typer.Option("--max-iter", min=1, help="The most passes over the words for one row.")
+    ] = 60,
+    as_json: AsJson = False,
+    jobs: Jobs = -1,
+) -> None:
+    """Turn vectors back into words.
+
+    Give the options that you gave to encode. For another tool's sums or means of word vectors,
+    give --vectors alone. This does not invert transformers.
+    """
+    import sparselift as sl
+    from sparselift._io.arrays import read_rows
+
+    method = method or (Method.lift if vectors is None else Method.mean)
+    options = {"binary": binary, "pooling": pooling, "norm": norm, "vectors": vectors, "dim": dim}
+    options |= {"ngrams": ngrams, "composition": composition, "combine": combine}
+    encoders.given_options(method, **options)
+    if method == Method.mean and vectors is None:
+        raise OptionError("--method mean needs --vectors: the table that the rows were made from.")
+    check_output(output, rows, codes, vectors)
+    matrix = read_rows(rows)
+    announce_compiling()
+    solve: Any
+    if method == Method.mean:
+        solve = partial(sl.recover, vectors=sl.Vectors.read(vectors or ""), n_jobs=jobs)
+    else:
+        solve = encoders.make_encoder(method, codes=codes, seed=seed, jobs=jobs, **options).recover
+    try:
+        results = solve(matrix, max_iter=max_iter, progress=None)
+    except OptionError:
+        raise
+    except InputError as error:
+        raise InputError(f"{rows}, read with --method {method}: {error}") from None
+    with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file:
+        if not as_json:
+            file.write(b"row\tstatus\tresidual\torders\twords\n")
+        for row, result in enumerate(results):
+            file.write(f"{(_json if as_json else _line)(row, result)}\n".encode())
+    sys.stdout.flush()
+    _summarise(results)
+
+
+def _status(result: "Recovery") -> str:
+    return "exact" if result.exact else "fits" if result.fits else "guess"
+
+
+def _line(row: int, result: "Recovery") -> str:
+    spelt = {
+        group[0]: "|".join(group[:_MOST_SHOWN]) + ("|…" if len(group) > _MOST_SHOWN else "")
+        for group in result.groups
+    }
+    if result.tokens is not None:
+        words = [spelt.get(word, word) for word in result.tokens]
+    else:
+        words = [spelt.get(w, w) + (f"×{n}" if n > 1 else "") for w, n in result.counts.items()]
+    orders = "-" if result.tokens is None else result.n_orders or "?"
+    text = spreadsheet_cell(one_line(" ".join(words)))
+    return f"{row}\t{_status(result)}\t{result.residual:.1e}\t{orders}\t{text}"
+
+
+def _json(row: int, result: "Recovery") -> str:
+    ngrams = [{"words": words, "count": count} for words, count in result.ngrams.items()]
+    return json.dumps({"row": row, **vars(result), "ngrams": ngrams}, allow_nan=False)
+
+
+def _summarise(results: list["Recovery"]) -> None:
+    tally = Counter(map(_status, results))
+    say(
+        f"Of {len(results):,} rows, {tally['exact']:,} are exact, {tally['fits']:,} more fit, "
+        f"and {tally['guess']:,} are guesses."
+    )
+    if any(result.tokens for result in results):
+        several = sum(result.n_orders > 1 for result in results)
+        say(
+            "The direction of each text is a guess: its reverse has the same vector."
+            + (f" In {several:,}, several orders fit; the likeliest is shown." if several else "")
+        )
+    if tally["guess"] > len(results) / 2:
+        say("Most rows do not fit: long texts, noise, or not the options and table that made them.")

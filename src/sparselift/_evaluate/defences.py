@@ -1,0 +1,79 @@
+"""Ways to store a vector that may hide its words, and what each costs a similarity search."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from sparselift._recover.scheme import inverse_lengths
+from sparselift._threads import spans
+from sparselift._types import Array
+
+NEIGHBOURS = 10
+
+
+@dataclass(frozen=True)
+class Defence:
+    name: str
+    apply: Callable[[Array], Array]
+
+
+def defences(dim: int, random_state: int) -> list[Defence]:
+    """No defence, then quantisation, truncation and noise, each from mild to harsh."""
+    widths = [width for width in (dim // 2, dim // 4, dim // 8) if width]
+    return [
+        Defence("none", lambda rows: rows),
+        Defence("float16", lambda rows: _peak_of_one(rows).astype(np.float16)),
+        Defence("int8", partial(_quantise, 127)),
+        Defence("int4", partial(_quantise, 7)),
+        Defence("1 bit", np.sign),
+        *(Defence(f"first {width} dimensions", partial(_truncate, width)) for width in widths),
+        *(
+            Defence(f"{share:.0%} noise", partial(_add_noise, share, random_state))
+            for share in (0.05, 0.2, 0.5)
+        ),
+    ]
+
+
+def _peak_of_one(rows: Array) -> Array:
+    peaks = np.abs(rows).max(axis=1, keepdims=True)
+    # A power of two changes no digit, so this rounds as a plain cast would, and cannot overflow.
+    return np.ldexp(rows, -np.frexp(peaks)[1])
+
+
+def _quantise(levels: int, rows: Array) -> Array:
+    peaks = np.abs(rows).max(axis=1, keepdims=True)
+    return np.round(rows / np.where(peaks > 0, peaks, 1) * levels).astype(np.int8)
+
+
+def _truncate(width: int, rows: Array) -> Array:
+    return rows[:, :width]
+
+
+def _add_noise(share: float, random_state: int, rows: Array) -> Array:
+    """Gaussian noise whose length is about ``share`` of each row's."""
+    noise = np.random.default_rng(random_state).standard_normal(rows.shape, np.float32)
+    return rows + noise * (share * np.sqrt(np.mean(rows**2, axis=1, keepdims=True)))
+
+
+def neighbour_agreement(clean: Array, defended: Array, queries: int) -> float | None:
+    """The share of the first rows' nearest neighbours, by cosine, that a defence leaves in place.
+
+    A neighbour as near as the last of the true ones counts too. With too few rows for any
+    neighbour to be lost, there is no answer.
+    """
+    count = min(NEIGHBOURS, (len(clean) - 1) // 2)
+    if count < 1:
+        return None
+    units = [rows.astype(np.float32) for rows in (clean, defended)]
+    units = [rows * inverse_lengths(rows)[:, None] for rows in units]
+    kept = 0
+    for part in spans(queries, 256):
+        true, seen = (rows[part] @ rows.T for rows in units)
+        for cosines in (true, seen):
+            np.fill_diagonal(cosines[:, part], -np.inf)
+        found = np.argpartition(-seen, count - 1)[:, :count]
+        last = -np.partition(-true, count - 1)[:, count - 1 : count]
+        kept += int((np.take_along_axis(true, found, 1) >= last - 1e-6).sum())
+    return kept / (queries * count)
