@@ -1,6 +1,7 @@
 """``sparselift inspect``: the concepts of words and texts, and the words of concepts."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,7 +15,9 @@ from sparselift._cli.terminal import (
     show_json,
     show_table,
 )
+from sparselift._errors import OptionError
 from sparselift._io.escape import one_line
+from sparselift._io.output import check_output
 
 if TYPE_CHECKING:
     from sparselift._report.gallery import Gallery
@@ -38,6 +41,9 @@ def inspect(
     unmask: Annotated[
         bool, typer.Option("--unmask", help="Show obscene concepts and words too.")
     ] = False,
+    html: Annotated[
+        Path | None, typer.Option("--html", help="Write a concept browser: one offline page.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a word's concepts and similar words, or a concept's words.
@@ -47,8 +53,17 @@ def inspect(
     from sparselift._lift.bundled import resolve_codes
     from sparselift._report.gallery import Gallery
 
+    if html is not None and (concepts or as_json):
+        raise OptionError("--html writes a page of all concepts; leave out --concept and --json.")
+    check_output(html, codes)
     announce_compiling()
     gallery = Gallery(resolve_codes(codes), unmask)
+    if html is not None:
+        from sparselift._report.browser import write_browser
+
+        write_browser(html, gallery, " ".join(words) if words else None)
+        say(f"Wrote {html}. Open it in a browser.")
+        return
     # Look everything up first, so that a mistake leaves no half answer on stdout.
     texts = [_describe_text(gallery, text, top) for text in words or ()]
     ids = [_concept_id(gallery, concept) for concept in concepts or ()]

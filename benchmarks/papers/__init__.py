@@ -1,0 +1,1 @@
+"""The experiments of the lifting paper and of the DisC paper."""

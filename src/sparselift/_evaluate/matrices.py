@@ -1,0 +1,48 @@
+"""Operations that treat dense and sparse rows alike."""
+
+from typing import TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import row_norms
+
+from sparselift._threads import spans
+from sparselift._types import Array
+
+Matrix: TypeAlias = Array | sp.csr_matrix
+
+_DENSE_ENOUGH = 0.04  # Above this share of non-zeros, BLAS beats a sparse product.
+_CELLS_AT_ONCE = 1 << 24
+
+
+def unit_rows(rows: Matrix) -> Matrix:
+    """Rows of length 1. Rows of zeros stay."""
+    return normalize(rows) if rows.shape[1] else rows
+
+
+def products(a: Matrix, b: Matrix) -> Array:
+    """``a @ b.T`` as a float32 array."""
+    if not sp.issparse(a):
+        return np.asarray(a @ b.T, np.float32)
+    a, b = sp.csr_matrix(a), sp.csr_matrix(b)
+    common = np.bincount(b.indices, minlength=b.shape[1]) > _DENSE_ENOUGH * b.shape[0]
+    out = (a[:, ~common] @ b[:, ~common].T).toarray().astype(np.float32, copy=False)
+    columns = np.flatnonzero(common)
+    for span in spans(len(columns), max(1, _CELLS_AT_ONCE // max(out.shape))):
+        out += a[:, columns[span]].toarray() @ b[:, columns[span]].toarray().T
+    return out
+
+
+def squared_distances(a: Matrix, b: Matrix) -> Array:
+    """The squared Euclidean distance from each row of ``a`` to each row of ``b``."""
+    out = products(a, b)
+    out *= -2
+    out += row_norms(a, squared=True)[:, None]
+    out += row_norms(b, squared=True)
+    return np.maximum(out, 0, out=out)
+
+
+def bytes_a_row(rows: Matrix) -> float:
+    """The mean size of a row: 4 bytes a number, and 4 more for its place if it is sparse."""
+    return 8 * sp.csr_matrix(rows).nnz / rows.shape[0] if sp.issparse(rows) else 4.0 * rows.shape[1]

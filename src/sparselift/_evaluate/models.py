@@ -1,0 +1,97 @@
+"""The classifiers that judge a representation. Each tunes itself on its training rows alone.
+
+All take the labels of every text, as numbers, and the row numbers to train on and to predict.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC, LinearSVC
+
+from sparselift._evaluate.folds import deal
+from sparselift._evaluate.matrices import Matrix
+from sparselift._evaluate.spaces import Space
+from sparselift._types import Array
+
+_PROBES = 500
+
+
+def neighbours(
+    space: Space, labels: Array, train: Array, test: Array, ks: Sequence[int] = (1, 5, 15, 45)
+) -> Array:
+    """A vote of the k nearest texts, with the k that does best on 500 training rows left out."""
+    usable = [k for k in ks if k < len(train)] or [1]
+    k = usable[0]
+    if len(usable) > 1:
+        probes = np.random.default_rng(0).permutation(train)[:_PROBES]
+        nearest = labels[space.closest(probes, train, usable[-1])]
+        k = max(usable, key=lambda k: np.sum(_vote(nearest[:, :k]) == labels[probes]))
+    return _vote(labels[space.closest(test, train, k)])
+
+
+def _vote(nearest: Array) -> Array:
+    """The commonest label of each row; among equals, that of the nearer text."""
+    votes = (nearest[:, :, None] == nearest[:, None, :]).sum(axis=2)
+    return nearest[np.arange(len(nearest)), votes.argmax(axis=1)]
+
+
+def rbf_svm(
+    space: Space,
+    labels: Array,
+    train: Array,
+    test: Array,
+    gamma: float | None = None,
+    costs: Sequence[float] = (1, 4, 16),
+) -> Array:
+    """An SVM on exp(-gamma·distance²). By default, gamma is 1 over the mean squared distance."""
+    kernel, y = space.distances(train, train), labels[train]
+    gamma = gamma or 1 / max(float(kernel.mean()), 1e-12)
+    kernel *= -gamma
+    np.exp(kernel, out=kernel)
+
+    def held_out(cost: float, inner: Array, outer: Array) -> Array:
+        columns = kernel.take(inner, axis=1)
+        return (
+            SVC(C=cost, kernel="precomputed").fit(columns[inner], y[inner]).predict(columns[outer])
+        )
+
+    svm = SVC(C=_best_cost(costs, held_out, y), kernel="precomputed").fit(kernel, y)
+    return svm.predict(np.exp(-gamma * space.distances(test, train)))
+
+
+def linear_svm(
+    rows: Matrix, labels: Array, train: Array, test: Array, costs: Sequence[float] = (0.3, 1, 3, 10)
+) -> Array:
+    """A linear SVM, each class against the rest. The primal solver draws no random numbers."""
+
+    def predict(cost: float, inner: Array, outer: Array) -> Array:
+        svm = LinearSVC(C=cost, dual=False, tol=1e-3)
+        return svm.fit(rows[inner], labels[inner]).predict(rows[outer])
+
+    cost = _best_cost(costs, lambda c, a, b: predict(c, train[a], train[b]), labels[train])
+    return predict(cost, train, test)
+
+
+def ignore_solver_warnings() -> None:
+    """Call inside ``catch_warnings``: scikit-learn's advice is not the user's to act on."""
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.filterwarnings("ignore", "The number of unique classes")
+
+
+def _best_cost(
+    costs: Sequence[float], predict: Callable[[float, Array, Array], Array], labels: Array
+) -> float:
+    """Raise C for as long as a held-out fifth of the training rows is predicted no worse."""
+    held = deal(labels, 5, seed=0) == 0
+    inner, outer = np.flatnonzero(~held), np.flatnonzero(held)
+    if len(costs) == 1 or len(np.unique(labels[inner])) < 2:
+        return costs[0]
+    chosen, best = costs[0], -1
+    for cost in costs:
+        right = np.sum(predict(cost, inner, outer) == labels[outer])
+        if right < best:
+            break
+        chosen, best = cost, right
+    return chosen

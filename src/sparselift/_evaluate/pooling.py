@@ -1,0 +1,78 @@
+"""Texts as the mean, the weighted mean or the concatenation of their words' vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from sparselift._evaluate.matrices import Matrix
+from sparselift._text.vocabulary import Vocabulary
+from sparselift._types import Array
+
+PADDED_WORDS = 50
+_SIF_SMOOTHING = 1e-3
+
+
+@dataclass(frozen=True)
+class KnownWords:
+    """The words of some texts that a table has.
+
+    ``used`` lists the table's rows that occur. Text ``i`` is ``ids[indptr[i]:indptr[i + 1]]``,
+    which are places in ``used``; so each method takes the vectors ``table[used]``.
+    """
+
+    used: Array
+    ids: Array
+    indptr: Array
+
+    @classmethod
+    def find(cls, texts: Sequence[str], vocabulary: Vocabulary) -> Self:
+        rows, indptr = vocabulary.ids(texts)
+        known = rows >= 0
+        used, ids = np.unique(rows[known], return_inverse=True)
+        return cls(used, ids, np.concatenate([[0], np.cumsum(known)])[indptr])
+
+    def counts(self, first: int | None = None) -> sp.csr_matrix:
+        """How often each text has each used word, among its ``first`` words or in all."""
+        texts, places = self._positions()
+        kept = places < (first or len(places))
+        ones, shape = np.ones(kept.sum(), np.float32), (len(self.indptr) - 1, len(self.used))
+        return sp.csr_matrix((ones, (texts[kept], self.ids[kept])), shape)
+
+    def mean(self, vectors: Matrix) -> Matrix:
+        return self._shares() @ vectors
+
+    def padded_mean(self, vectors: Matrix) -> Matrix:
+        """The lifting paper's mean: of 50 words, the text being cut or padded with zeros."""
+        return self.counts(PADDED_WORDS) @ vectors / np.float32(PADDED_WORDS)
+
+    def concatenation(self, vectors: Array) -> sp.csr_matrix:
+        """The vectors of the first 50 words side by side, and zeros after a shorter text."""
+        _, places = self._positions()
+        kept, dim = places < PADDED_WORDS, vectors.shape[1]
+        starts = np.concatenate([[0], np.cumsum(kept)])[self.indptr]
+        blocks = vectors[self.ids[kept], None, :], places[kept], starts
+        shape = len(starts) - 1, PADDED_WORDS * dim
+        return sp.bsr_matrix(blocks, shape, blocksize=(1, dim)).tocsr()
+
+    def sif_weights(self, train: Array) -> Array:
+        """a / (a + p(w)) for each used word, with p from the training texts."""
+        frequencies = np.ravel(self.counts()[train].sum(axis=0))
+        return _SIF_SMOOTHING / (_SIF_SMOOTHING + frequencies / max(frequencies.sum(), 1))
+
+    def sif(self, vectors: Array, train: Array) -> Array:
+        """Weighted means less the training rows' first singular vector (Arora and others, 2017)."""
+        rows = self.mean(vectors * self.sif_weights(train)[:, None])
+        common = np.linalg.eigh(rows[train].T @ rows[train])[1][:, -1]
+        return rows - np.outer(rows @ common, common)
+
+    def _shares(self) -> sp.csr_matrix:
+        lengths = np.maximum(np.diff(self.indptr), 1).astype(np.float32)
+        return sp.diags(1 / lengths, format="csr") @ self.counts()
+
+    def _positions(self) -> tuple[Array, Array]:
+        """For each id, its text and its place in that text."""
+        texts = np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr))
+        return texts, np.arange(len(self.ids)) - self.indptr[texts]

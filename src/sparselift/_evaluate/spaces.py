@@ -1,0 +1,59 @@
+"""Distances between texts, which is all that neighbours and RBF kernels need of a method."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparselift._evaluate.matrices import Matrix, squared_distances
+from sparselift._threads import spans
+from sparselift._types import Array
+
+_CELLS_AT_ONCE = 1 << 24
+
+
+class Space:
+    """Texts are given by their row numbers."""
+
+    def distances(self, a: Array, b: Array) -> Array:
+        """A new float32 array of the squared distance from each of ``a`` to each of ``b``."""
+        raise NotImplementedError
+
+    def closest(self, queries: Array, among: Array, k: int) -> Array:
+        """The ``k`` texts of ``among`` nearest to each query, in order, never the query itself."""
+        found = []
+        for span in spans(len(queries), max(1, _CELLS_AT_ONCE // len(among))):
+            distances = self.distances(queries[span], among)
+            distances[queries[span, None] == among] = np.inf
+            found.append(among[smallest(distances, k)])
+        return np.concatenate(found)
+
+
+def smallest(values: Array, k: int) -> Array:
+    """The places of each row's ``k`` smallest values, in order; the first of equal ones wins.
+
+    The values are float32 and not negative, so their bits sort as they do.
+    """
+    if k == 1:
+        return values.argmin(axis=1)[:, None]
+    keys = values.view(np.int32).astype(np.int64) << 32
+    keys |= np.arange(values.shape[1])
+    keys.partition(k - 1)
+    return np.sort(keys[:, :k]) & 0xFFFFFFFF
+
+
+@dataclass(frozen=True)
+class Euclidean(Space):
+    rows: Matrix
+
+    def distances(self, a: Array, b: Array) -> Array:
+        return squared_distances(self.rows[a], self.rows[b])
+
+
+@dataclass(frozen=True)
+class Precomputed(Space):
+    """The squared distances of all pairs, to be shared by many folds and models."""
+
+    squares: Array
+
+    def distances(self, a: Array, b: Array) -> Array:
+        return self.squares.take(a, axis=0).take(b, axis=1)

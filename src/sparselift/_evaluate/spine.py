@@ -1,0 +1,58 @@
+"""SPINE (Subramanian and others, 2018): a denoising autoencoder with sparse units from 0 to 1."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sparselift._io.progress import Report
+from sparselift._types import Array
+
+_MOST_ACTIVE = 0.15
+_NOISE = 0.4
+_BATCH = 128
+_RATE = 3e-3
+
+
+@dataclass(frozen=True)
+class Spine:
+    """The last row of each layer is its bias."""
+
+    encoder: Array
+    decoder: Array
+
+    @classmethod
+    def learn(
+        cls, x: Array, n_units: int, rng: np.random.Generator, report: Report, steps: int = 2000
+    ) -> Self:
+        """Adam on random batches, with a rate that falls to zero."""
+        shapes = (x.shape[1] + 1, n_units), (n_units + 1, x.shape[1])
+        layers = [rng.standard_normal(shape, np.float32) * shape[0] ** -0.5 / 2 for shape in shapes]
+        means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+        model = cls(*layers)
+        for step in range(1, steps + 1):
+            report(f"training an autoencoder, step {step:,} of {steps:,}")
+            clean = x[rng.integers(len(x), size=_BATCH)]
+            noisy = clean + _NOISE * rng.standard_normal(clean.shape, np.float32)
+            rate = _RATE * (1 - step / steps) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+            slopes = model.gradients(noisy, clean)
+            for layer, slope, mean, square in zip(layers, slopes, means, squares, strict=True):
+                mean += 0.1 * (slope - mean)
+                square += 0.01 * (slope * slope + 1e-20 - square)
+                layer -= rate * mean / np.sqrt(square)
+        return model
+
+    def codes(self, x: Array) -> Array:
+        return np.clip(x @ self.encoder[:-1] + self.encoder[-1], 0, 1)
+
+    def gradients(self, noisy: Array, clean: Array) -> tuple[Array, Array]:
+        """Of mean (x̂ − x)² + mean h(1 − h) + mean max(mean h − 0.15, 0)², for the two layers."""
+        h = self.codes(noisy)
+        by_output = (h @ self.decoder[:-1] + self.decoder[-1] - clean) * (2 / clean.size)
+        excess = np.maximum(h.mean(axis=0) - _MOST_ACTIVE, 0)
+        by_unit = by_output @ self.decoder[:-1].T + (1 - 2 * h + 2 * excess) / h.size
+        by_unit *= (h > 0) & (h < 1)
+        return (
+            np.vstack([noisy.T @ by_unit, by_unit.sum(axis=0)]),
+            np.vstack([h.T @ by_output, by_output.sum(axis=0)]),
+        )

@@ -1,0 +1,92 @@
+"""Word Mover's Distance (Kusner and others, 2015), with POT's network simplex."""
+
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import scipy.sparse as sp
+
+from sparselift._errors import OptionError, require
+from sparselift._evaluate.matrices import squared_distances, unit_rows
+from sparselift._evaluate.spaces import Space, smallest
+from sparselift._io.progress import Report
+from sparselift._types import Array
+
+MOST_TEXTS = 15_000
+_ROUNDING = 1e-5  # Bounds and distances are summed in different orders.
+
+
+class WordMovers(Space):
+    """The cost of moving one text's share of each word onto another's.
+
+    Word vectors get unit length, and a text with no known word is one word at the origin. Each
+    pair is solved at most once.
+    """
+
+    def __init__(self, counts: sp.csr_matrix, vectors: Array, report: Report) -> None:
+        n = counts.shape[0]
+        if n > MOST_TEXTS:
+            raise OptionError(
+                f"wmd compares pairs of texts, and takes at most {MOST_TEXTS:,}; got {n:,}. "
+                "Use --sample, or leave it out."
+            )
+        emd = require("ot", extra="bench").emd
+        self._plan = partial(emd, check_marginals=False, center_dual=False)
+        empty = sp.csr_matrix((np.diff(counts.indptr) == 0)[:, None])
+        counts = sp.hstack([counts, empty], format="csr", dtype=np.float64)
+        self._shares = sp.diags(1 / np.ravel(counts.sum(axis=1)), format="csr") @ counts
+        self._vectors = np.vstack([unit_rows(vectors), np.zeros_like(vectors[:1])])
+        ids, shares = self._shares.indices, self._shares.data
+        self._texts = [(ids[a:b], shares[a:b]) for a, b in pairwise(self._shares.indptr)]
+        self._known = np.full((n, n), np.nan, np.float32)
+        np.fill_diagonal(self._known, 0)
+        self._report = report
+
+    def distances(self, a: Array, b: Array) -> Array:
+        for done, text in enumerate(a):
+            self._report(f"moving words, text {done + 1:,} of {len(a):,}")
+            if np.isnan(self._known[text, b]).any():
+                self._solve(text, b, self._costs(text))
+        return self._known[np.ix_(a, b)] ** 2
+
+    def closest(self, queries: Array, among: Array, k: int) -> Array:
+        """Exact, though a pair is solved only if its lower bound could reach the nearest ``k``."""
+        found = np.empty((len(queries), k), among.dtype)
+        shares = self._shares[among]
+        for done, text in enumerate(queries):
+            self._report(f"moving words, text {done + 1:,} of {len(queries):,}")
+            costs = self._costs(text)
+            bounds = np.where(among == text, np.inf, self._bounds(text, shares, costs))
+            order = np.argsort(bounds)
+            distances = np.full(len(among), np.inf, np.float32)
+            for start in range(0, len(among), step := max(k, 16)):
+                reach = np.partition(distances, k - 1)[k - 1] + _ROUNDING
+                batch = order[start : start + step]
+                batch = batch[bounds[batch] < reach]
+                if len(batch) == 0:
+                    break
+                distances[batch] = self._solve(text, among[batch], costs)
+            found[done] = among[smallest(distances[None], k)[0]]
+        return found
+
+    def _costs(self, text: int) -> Array:
+        """The distance from every word (rows) to each word of a text (columns)."""
+        ids = self._texts[text][0]
+        costs = np.sqrt(squared_distances(self._vectors, self._vectors[ids]), dtype=np.float64)
+        costs[ids, np.arange(len(ids))] = 0
+        return costs
+
+    def _bounds(self, text: int, others: sp.csr_matrix, costs: Array) -> Array:
+        """Relaxed WMD: every word of one side moves wholly to its nearest word on the other."""
+        inward = others @ costs.min(axis=1)
+        outward = np.minimum.reduceat(costs[others.indices], others.indptr[:-1])
+        return np.maximum(inward, outward @ self._texts[text][1])
+
+    def _solve(self, text: int, others: Array, costs: Array) -> Array:
+        own = self._texts[text][1]
+        for other in others[np.isnan(self._known[text, others])].tolist():
+            ids, shares = self._texts[other]
+            between = costs[ids]
+            distance = np.vdot(self._plan(shares, own, between), between)
+            self._known[text, other] = self._known[other, text] = distance
+        return self._known[text, others]
