@@ -14,6 +14,7 @@ import typer
 import sparselift
 from sparselift._cli.audit import audit
 from sparselift._cli.encode import encode
+from sparselift._cli.evaluate import evaluate
 from sparselift._cli.inspect import inspect
 from sparselift._cli.recover import recover
 from sparselift._cli.terminal import say
@@ -32,6 +33,7 @@ app.command()(inspect)
 app.command()(encode)
 app.command()(recover)
 app.command()(audit)
+app.command()(evaluate)
 
 
 def _show_version(wanted: bool) -> None:
