@@ -15,8 +15,10 @@ import sparselift
 from sparselift._cli.audit import audit
 from sparselift._cli.encode import encode
 from sparselift._cli.evaluate import evaluate
+from sparselift._cli.index import index_app
 from sparselift._cli.inspect import inspect
 from sparselift._cli.recover import recover
+from sparselift._cli.search import search
 from sparselift._cli.terminal import say
 from sparselift._errors import InputError, OptionError
 
@@ -31,6 +33,8 @@ app = typer.Typer(
 )
 app.command()(inspect)
 app.command()(encode)
+app.add_typer(index_app, name="index")
+app.command()(search)
 app.command()(recover)
 app.command()(audit)
 app.command()(evaluate)

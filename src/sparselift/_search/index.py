@@ -1,9 +1,10 @@
 """The search index."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from numbers import Real
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -61,13 +62,23 @@ class Index:
         self._analyser = Analyser(resolve_codes(codes), language)
         self._segments: tuple[Segment, ...] = ()
         self._next_id = 0
-        self._source_columns: dict[str, str] = {}  # What the command read the texts and ids from.
+        self._source: dict[str, Any] = {}  # The columns that `sparselift index` first read.
         self._editing = threading.Lock()
 
     @property
     def concept_share(self) -> float:
         """The concepts' share of the default score: from 0.15 to 0.65, as the texts call for."""
         return Blend.of(self._segments, "auto", None).share
+
+    @property
+    def fields(self) -> list[str]:
+        """The names of the fields that at least one text has."""
+        return _field_names(self._segments)
+
+    @property
+    def language(self) -> str | None:
+        """The name of the stemmer."""
+        return self._analyser.language
 
     def add(
         self,
@@ -92,7 +103,7 @@ class Index:
         with self._editing:
             numbered = range(self._next_id, self._next_id + len(rows))
             new = as_ids(numbered if ids is None else ids, len(rows))
-            taken = [new[at] for at in np.flatnonzero(_locate(self._segments, new) >= 0)]
+            taken = [new[at] for at in np.flatnonzero(self._holds(new))]
             if taken:
                 raise InputError(
                     f"These ids are already in the index: {listing(taken)}. "
@@ -116,9 +127,7 @@ class Index:
         with self._editing:
             places = self._places(known)
             if fields is None:
-                ordered, which = np.unique(places, return_inverse=True)
-                earlier = records_at(self._segments, ordered).fields
-                stored = [earlier[at] for at in which]
+                stored = self._records(known).fields
             self._change(places, Records(known, rows, stored))
 
     def remove(self, ids: Iterable[Id]) -> None:
@@ -201,34 +210,40 @@ class Index:
         details |= {
             "segments": len(segments),
             "next_id": next_id,
-            "language": self._analyser.language,
+            "language": self.language,
             "stemmer": Stemmer.version(),
-            "source_columns": self._source_columns,
+            "source": self._source,
         }
         store.write(path, "index", arrays, details)
 
     @classmethod
-    @contextmanager
-    def edit(cls, path: StrPath) -> Iterator[Self]:
+    def edit(cls, path: StrPath) -> AbstractContextManager[Self]:
         """Open a saved index, and save it when the ``with`` block ends without an error.
 
         Processes that edit the same file take turns, so none loses another's changes.
         """
-        with locked(path):
-            index = cls._open(path)
+        return cls._edit(path, -1, lambda: None)
+
+    @classmethod
+    @contextmanager
+    def _edit(cls, path: StrPath, n_jobs: int, on_wait: Callable[[], None]) -> Iterator[Self]:
+        if not Path(path).is_file():  # A wrong path should not leave a lock file behind.
+            raise InputError(f"There is no index at {path}. Check the path, or create one first.")
+        with locked(path, on_wait):
+            index = cls._open(path, n_jobs)
             yield index
             index.save(path)
 
     @classmethod
-    def _open(cls, path: StrPath) -> Self:
-        return cls._unpack(store.read(path, "index", mapped=True))
+    def _open(cls, path: StrPath, n_jobs: int = -1) -> Self:
+        return cls._unpack(store.read(path, "index", mapped=True), n_jobs)
 
     @classmethod
-    def _unpack(cls, saved: store.Saved) -> Self:
+    def _unpack(cls, saved: store.Saved, n_jobs: int = -1) -> Self:
         codes = Codes._unpack(saved)
-        index = cls(codes, language=saved.detail("language", str, type(None)))
+        index = cls(codes, language=saved.detail("language", str, type(None)), n_jobs=n_jobs)
         index._next_id = saved.detail("next_id", int)
-        index._source_columns = saved.detail("source_columns", dict)
+        index._source = saved.detail("source", dict)
         index._segments = tuple(
             Segment.unpack(saved, f"segment.{number}", len(codes))
             for number in range(saved.detail("segments", int))
@@ -239,6 +254,18 @@ class Index:
                 records.extend(segment.records())
             index._segments = arrange((), records, index._analyser, index.n_jobs)
         return index
+
+    def _names_texts(self) -> bool:
+        """Whether any id is a string."""
+        return any(np.diff(s.names.offsets)[s.alive].any() for s in self._segments)
+
+    def _holds(self, ids: list[Id]) -> Array:
+        return _locate(self._segments, ids) >= 0
+
+    def _records(self, ids: list[Id]) -> Records:
+        ordered, which = np.unique(self._places(ids), return_inverse=True)
+        found, at = records_at(self._segments, ordered), which.tolist()
+        return Records(ids, [found.texts[i] for i in at], [found.fields[i] for i in at])
 
     def _places(self, ids: list[Id]) -> Array:
         places = _locate(self._segments, ids)
@@ -261,7 +288,7 @@ class Index:
         return sum(segment.size for segment in self._segments)
 
     def __contains__(self, id: Any) -> bool:
-        return is_id(id) and bool(_locate(self._segments, [id])[0] >= 0)
+        return is_id(id) and bool(self._holds([id])[0])
 
     def __getitem__(self, id: Id) -> Document:
         segments = self._segments
@@ -294,11 +321,15 @@ def _locate(segments: tuple[Segment, ...], ids: list[Id]) -> Array:
     return places
 
 
+def _field_names(segments: tuple[Segment, ...]) -> list[str]:
+    return sorted({name for s in segments for name in s.columns if s.has_field(name)})
+
+
 def _allowed(segments: tuple[Segment, ...], where: Mapping[str, Any] | None) -> list[Array]:
     tests = as_tests(where)
     for name in tests if segments else ():
         if not any(segment.has_field(name) for segment in segments):
-            names = sorted({n for s in segments for n in s.columns if s.has_field(n)})
+            names = _field_names(segments)
             advice = f"The fields are {listing(names, 20)}." if names else "None were stored."
             raise OptionError(f"No text in the index has a field {name!r}. {advice}")
     return [segment.passing(tests) for segment in segments]

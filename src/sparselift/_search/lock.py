@@ -8,7 +8,7 @@ from sparselift._types import StrPath
 
 
 @contextmanager
-def locked(path: StrPath, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+def locked(path: StrPath, on_wait: Callable[[], None]) -> Iterator[None]:
     """Hold the lock of ``path``. The system frees it if the process dies.
 
     It is on a file of its own, since saving puts a new file in the place of ``path``.

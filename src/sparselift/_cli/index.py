@@ -1,0 +1,267 @@
+"""``sparselift index``: create a search index, change it, and look into it."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sparselift._cli.ids import IdColumn, IdReader
+from sparselift._cli.inputs import column, open_texts
+from sparselift._cli.search import IndexFile, clip
+from sparselift._cli.terminal import (
+    AsJson,
+    CodesSource,
+    Jobs,
+    TextColumn,
+    announce_compiling,
+    say,
+    show,
+    show_json,
+    show_table,
+)
+from sparselift._cli.where import Where, parse_where
+from sparselift._errors import InputError, OptionError, listing
+from sparselift._io.escape import one_line
+from sparselift._io.output import check_output
+from sparselift._io.progress import progress_line
+
+if TYPE_CHECKING:
+    from sparselift._io.datasets.stream import Table
+    from sparselift._search.index import Index
+    from sparselift._search.results import Id
+
+index_app = typer.Typer(
+    help="Create a search index, change it, or find its duplicates.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Texts = Annotated[str, typer.Argument(help="A file of texts, or - for standard input.")]
+FieldColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--field", help="A column to store with each text. May be repeated.  [default: all others]"
+    ),
+]
+
+_BATCH = 1 << 16
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
+
+
+@index_app.command()
+def create(
+    texts: Texts,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The index to write.")],
+    text: TextColumn = None,
+    id_column: IdColumn = None,
+    fields: FieldColumns = None,
+    codes: CodesSource = "en",
+    language: Annotated[
+        str, typer.Option("--language", help="The stemmer, such as german, or none.")
+    ] = "english",
+    jobs: Jobs = -1,
+) -> None:
+    """Make an index of a file's texts. Without --id, they are numbered from 0."""
+    from sparselift._search.index import Index
+    from sparselift._search.lock import locked
+
+    check_output(output, texts, codes)
+    announce_compiling()
+    stemmer = None if language.lower() == "none" else language.lower()
+    index = Index(codes, language=stemmer, n_jobs=jobs)
+    with open_texts(texts, text) as table:
+        _take(index, table, id_column, fields, replace=False)
+        index._source["text"] = table.columns[table.text_index]
+    with locked(output, _say_waiting):
+        index.save(output)
+    say(f"Wrote {output}: {_count(len(index))}.")
+
+
+@index_app.command()
+def add(
+    path: IndexFile,
+    texts: Texts,
+    text: TextColumn = None,
+    id_column: IdColumn = None,
+    fields: FieldColumns = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="A row whose id is in the index replaces that text.")
+    ] = False,
+    jobs: Jobs = -1,
+) -> None:
+    """Add a file's texts to an index. The columns default to those that it was created from."""
+    with _editing(path, jobs) as index:
+        before, earlier = len(index), index._source
+        id_column = earlier.get("id") if id_column is None else id_column
+        if id_column is None and (replace or index._names_texts()):
+            needs = "--replace needs ids" if replace else f"The texts of {path} have names"
+            raise OptionError(f"{needs}. Choose their column with --id.")
+        with open_texts(texts, text, prefer=earlier.get("text")) as table:
+            if fields is None and "fields" in earlier:
+                fields = [name for name in earlier["fields"] if name in table.columns]
+            read = _take(index, table, id_column, fields, replace)
+    added = len(index) - before
+    replaced = f" and replaced {read - added:,}" if replace else ""
+    say(f"Added {_count(added)}{replaced}. {path} now has {len(index):,}.")
+
+
+@index_app.command()
+def remove(
+    path: IndexFile,
+    ids: Annotated[
+        list[str],
+        typer.Argument(metavar="ID...", help="Ids, or - to read one a line from standard input."),
+    ],
+    jobs: Jobs = -1,
+) -> None:
+    """Remove texts from an index. Nothing of them stays in the file."""
+    if ids == ["-"]:
+        lines = sys.stdin.buffer.read().decode("utf-8-sig", "replace").split("\n")
+        ids = [line.strip() for line in lines if line.strip()]
+    with _editing(path, jobs) as index:
+        found = _held(index, ids)
+        if missing := [id for id, held in zip(ids, found, strict=True) if held is None]:
+            raise InputError(f"These ids are not in {path}: {listing(missing)}. Check them.")
+        index.remove([id for id in found if id is not None])
+    say(f"Removed {_count(len(ids))}. {path} now has {len(index):,}.")
+
+
+@index_app.command()
+def duplicates(
+    path: IndexFile,
+    threshold: Annotated[
+        float, typer.Option("--threshold", help="The least similarity: above 0.5, at most 1.")
+    ] = 0.9,
+    where: Where = None,
+    as_json: AsJson = False,
+    jobs: Jobs = -1,
+) -> None:
+    """List the pairs of texts that are nearly the same, the most similar first."""
+    from sparselift._search.index import Index
+
+    announce_compiling()
+    index = Index._open(path, jobs)
+    pairs = index.duplicates(threshold=threshold, where=parse_where(where))
+    ids = list({id for pair in pairs for id in (pair.first, pair.second)})
+    texts = dict(zip(ids, index._records(ids).texts, strict=True))
+    if as_json:
+        for pair in pairs:
+            both = {"first_text": texts[pair.first], "second_text": texts[pair.second]}
+            show_json(asdict(pair) | both)
+    elif pairs:
+        rows = (
+            (score, str(id), clip(texts[id]))
+            for pair in pairs
+            for score, id in ((f"{pair.score:.3f}", pair.first), ("", pair.second))
+        )
+        show_table(("score", "id", "text"), rows, "><<")
+    say(f"Pairs with a similarity of at least {threshold:g}: {len(pairs):,}.")
+
+
+@index_app.command()
+def info(path: IndexFile, as_json: AsJson = False) -> None:
+    """Show an index's size, fields, language and mix of scores."""
+    from sparselift._search.index import Index
+
+    index = Index._open(path)
+    if as_json:
+        facts = {name: getattr(index, name) for name in ("fields", "language", "concept_share")}
+        show_json({"n_texts": len(index)} | facts)
+    else:
+        show(f"texts: {len(index):,}")
+        show(one_line(f"fields: {', '.join(index.fields) or 'none'}"))
+        show(f"language: {index.language or 'none'}")
+        show(f"concept share: {index.concept_share:.2f}")
+
+
+def _count(texts: int) -> str:
+    return "1 text" if texts == 1 else f"{texts:,} texts"
+
+
+def _say_waiting() -> None:
+    say("Waiting for another command that is changing this index.")
+
+
+@contextmanager
+def _editing(path: Path, jobs: int) -> Iterator["Index"]:
+    from sparselift._search.index import Index
+
+    announce_compiling()
+    with Index._edit(path, jobs, _say_waiting) as index:
+        yield index
+
+
+def _take(
+    index: "Index", table: "Table", id_column: str | None, fields: list[str] | None, replace: bool
+) -> int:
+    """Add a table's rows to an index, and return how many there were."""
+    reader = None if id_column is None else IdReader(table, id_column)
+    stored = _field_columns(table, fields, reader)
+    if len(index) == 0:
+        index._source |= {"id": table.columns[reader.position]} if reader else {}
+        index._source |= {} if fields is None else {"fields": list(stored)}
+    numbered, done = len(index) > 0 and not index._names_texts(), 0
+    with progress_line("Indexing", None) as report:
+        for batch in table.batches(_BATCH):
+            ids: list[Id] | None = None
+            if reader:
+                names = reader.read(batch)
+                held = _held(index, names)
+                taken = [at for at, id in enumerate(held) if id is not None]
+                if taken and not replace:
+                    raise InputError(
+                        f"{table.name}: row {batch.numbers[taken[0]]} has the id "
+                        f"{names[taken[0]]!r}, which is in the index. Use --replace to change it."
+                    )
+                index.remove([id for id in held if id is not None])
+                ids = [
+                    id if id is not None else _number(name) if numbered else name
+                    for name, id in zip(names, held, strict=True)
+                ]
+            index.add(batch.texts, ids, fields=[_fields(cells, stored) for cells in batch.rows])
+            done += len(batch.texts)
+            report(_count(done))
+    return done
+
+
+def _field_columns(
+    table: "Table", fields: list[str] | None, ids: IdReader | None
+) -> dict[str, int]:
+    """The position of each column to store, by a name of its own."""
+    if fields is None:
+        used = (table.text_index, ids.position if ids else None)
+        positions = [at for at in range(len(table.columns)) if at not in used]
+    else:
+        positions = [table.index_of(column(name) or "", "field") for name in fields]
+    stored: dict[str, int] = {}
+    for at in dict.fromkeys(positions):
+        name = table.columns[at]
+        stored[name if name and name not in stored else f"{name or 'column'}{at + 1}"] = at
+    return stored
+
+
+def _fields(cells: list[str], stored: dict[str, int]) -> dict[str, Any]:
+    """A row's cells that are not empty. One that held a list, as in JSON, stays a list."""
+    values = ((name, getattr(cells[at], "items", cells[at].strip())) for name, at in stored.items())
+    return {name: value for name, value in values if value}
+
+
+def _number(name: str) -> "Id":
+    from sparselift._search.ids import is_id
+
+    return int(name) if _WHOLE_NUMBER.fullmatch(name) and is_id(int(name)) else name
+
+
+def _held(index: "Index", names: list[str]) -> list["Id | None"]:
+    """The index's own id for each name, which a file cannot mark as a string or a number."""
+    numbers = [_number(name) for name in names]
+    as_name, as_number = index._holds(names).tolist(), index._holds(numbers).tolist()
+    return [
+        names[at] if as_name[at] else numbers[at] if as_number[at] else None
+        for at in range(len(names))
+    ]

@@ -1,0 +1,134 @@
+"""``sparselift search``: the texts of an index that best match each query."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sparselift._cli.inputs import open_texts
+from sparselift._cli.terminal import (
+    AsJson,
+    Jobs,
+    TextColumn,
+    announce_compiling,
+    say,
+    show,
+    show_json,
+    show_table,
+)
+from sparselift._cli.where import Where, parse_where, written
+from sparselift._errors import OptionError
+from sparselift._io.escape import one_line
+
+if TYPE_CHECKING:
+    from sparselift._search.results import Hit, Match
+
+IndexFile = Annotated[
+    Path, typer.Argument(metavar="INDEX", help="A file from `sparselift index create`.")
+]
+
+_BATCH = 1024
+_MATCHES_SHOWN = 5
+_WIDEST_CELL = 80
+
+
+class Score(StrEnum):
+    auto = "auto"
+    bm25 = "bm25"
+    concepts = "concepts"
+    cosine = "cosine"
+    inner = "inner"
+    euclidean = "euclidean"
+
+
+def search(
+    path: IndexFile,
+    queries: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[QUERY]...", help="Each in quotes, or - for standard input."),
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option("--queries", help="A file with a query in each row.")
+    ] = None,
+    text: TextColumn = None,
+    top: Annotated[int, typer.Option("--top", "-n", min=1, help="The most hits for a query.")] = 10,
+    where: Where = None,
+    score: Annotated[
+        Score, typer.Option("--score", help="auto mixes bm25 and concepts to suit the texts.")
+    ] = Score.auto,
+    concept_share: Annotated[
+        float | None, typer.Option("--concept-share", min=0, max=1, help="Set that mix yourself.")
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show which words matched, through which concept.")
+    ] = False,
+    as_json: AsJson = False,
+    jobs: Jobs = -1,
+) -> None:
+    """Find the texts of an index that best match each query."""
+    from sparselift._search.index import Index
+
+    if queries == ["-"] and source is None:
+        queries, source = None, "-"
+    if bool(queries) == (source is not None):
+        raise OptionError('Give either a query, as in "late delivery", or --queries FILE.')
+    if text is not None and source is None:
+        raise OptionError("--text names a column of --queries. Give a query without a flag.")
+    tests = parse_where(where)
+    announce_compiling()
+    index = Index._open(path, jobs)
+    titled, unanswered = source is not None or len(queries or ()) > 1, 0
+    for batch in _batches(source, text) if source is not None else [queries or []]:
+        found = index.search(
+            batch,
+            k=top,
+            where=tests,
+            score=score.value,
+            concept_share=concept_share,
+            explain=explain,
+        )
+        unanswered += found.count([])
+        for query, hits in zip(batch, found, strict=True):
+            if as_json:
+                show_json({"query": query, "hits": [asdict(hit) for hit in hits]})
+            elif titled:
+                show(f"> {one_line(query)}")
+                _show_hits(hits)
+                show()
+            else:
+                _show_hits(hits)
+    if unanswered:
+        say(f"Queries with no hits: {unanswered:,}." if titled else "No hits.")
+
+
+def clip(text: str) -> str:
+    """A text short enough for a table."""
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
+
+
+def _batches(source: str, text: str | None) -> Iterator[list[str]]:
+    with open_texts(source, text) as table:
+        for batch in table.batches(_BATCH):
+            yield batch.texts
+
+
+def _show_hits(hits: list["Hit"]) -> None:
+    names, rows = list(dict.fromkeys(name for hit in hits for name in hit.fields)), []
+    for hit in hits:
+        cells = [hit.text, *(written(hit.fields.get(name, "")) for name in names)]
+        rows.append([f"{hit.score:.3f}", str(hit.id), *map(clip, cells)])
+        for reason in _reasons(hit.matches):
+            rows.append(["", "", f"  {reason}", *[""] * len(names)])
+    if rows:
+        show_table(["score", "id", "text", *names], rows, ">" + "<" * (2 + len(names)))
+
+
+def _reasons(matches: tuple["Match", ...]) -> Iterator[str]:
+    for match in matches[:_MATCHES_SHOWN]:
+        sign, through = ("=", "") if match.same_stem else ("~", f" ({match.concept})")
+        yield clip(f"{match.weight:+.3f} {match.query_word} {sign} {match.text_word}{through}")
+    if rest := matches[_MATCHES_SHOWN:]:
+        yield f"{sum(match.weight for match in rest):+.3f} from {len(rest):,} more"
