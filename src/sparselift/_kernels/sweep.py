@@ -1,133 +1,139 @@
-"""Coordinate descent on rows of the factor Y, and upkeep of G = YᵀY and M = YᵀX.
+"""Coordinate descent on rows of the factor Y.
 
 With the other rows fixed, row y of word x minimises ‖Xx − Yh‖² + α‖h − y‖² over h ≥ 0. That
-needs only G and the target b = Mx. Sparse rows travel as (indptr, concepts, weights).
+needs only G = YᵀY and the target b = YᵀXx. Sparse rows travel as (indptr, concepts, weights).
+
+G is held in tiles of 64 columns. A tile fits in the second-level cache, where it serves a whole
+batch of words before the next is read, and one row of it fits in registers.
 """
 
 import numpy as np
 
+from sparselift._kernels import lanes
 from sparselift._kernels.jit import inner, kernel
+from sparselift._kernels.lanes import WIDTH
 from sparselift._types import Array
 
 Rows = tuple[Array, Array, Array]
 
 
-@inner
-def _subtract(out: Array, scale: float, row: Array, start: int, stop: int) -> None:
-    # Unsigned indices spare numba its test for negative ones, which would stop vectorisation.
-    for j in range(np.uint64(start), np.uint64(stop)):
-        out[j] -= scale * row[j]
+def count_tiles(columns: int) -> int:
+    return -(-columns // WIDTH)
 
 
-@kernel
-def sweep(targets: Array, gram: Array, rows: Rows, alphas: Array, steps: Array) -> Rows:
+def tiled(matrix: Array) -> Array:
+    """``tiles[t, j]`` is ``matrix[j, 64t : 64t + 64]``. Zeros round both sides up to 64."""
+    tiles = lanes.aligned_zeros(
+        count_tiles(matrix.shape[1]), count_tiles(len(matrix)) * WIDTH, WIDTH
+    )
+    for t, tile in enumerate(tiles):
+        part = matrix[:, t * WIDTH : (t + 1) * WIDTH]
+        tile[: len(part), : part.shape[1]] = part
+    return tiles
+
+
+def untiled(tiles: Array) -> Array:
+    """The matrix that ``tiled`` was given, with its zeros."""
+    return tiles.transpose(1, 0, 2).reshape(tiles.shape[1], -1)
+
+
+def sweep(targets: Array, tiles: Array, rows: Rows, alphas: Array, steps: Array) -> Rows:
     """Gauss-Seidel sweeps of each row in concept order, one for each step length in ``steps``.
 
-    Coordinate j needs the new weights before it and the old weights after it. So an old weight
-    is applied to the coordinates on its left, a new one to those on its right, and a whole sweep
-    reads one row of G for each non-zero. A word's later sweeps find those rows in the cache.
+    ``tiles`` is ``tiled(G)``. The targets of the rows' present non-zeros may be overwritten.
     """
-    indptr, concepts, weights = rows
+    if missing := tiles.shape[1] - targets.shape[1]:
+        targets = np.pad(targets, [(0, 0), (0, missing)])
+    return _sweep(targets, tiles, rows, alphas, steps)
+
+
+@kernel
+def _sweep(targets: Array, tiles: Array, rows: Rows, alphas: Array, steps: Array) -> Rows:
+    # Each word's non-zeros wait in a queue. A tile takes its old ones from the head and puts its
+    # new ones at the tail, so the queue always holds the whole row.
     n, k = targets.shape
-    new_indptr = np.zeros(n + 1, np.int64)
-    new_concepts = np.empty(n * k, np.uint16)
-    new_weights = np.empty(n * k, np.float32)
-    target, slack = np.empty(k, np.float32), np.empty(k, np.float32)
-    old, inverse = np.zeros(k, np.float32), np.empty(k, np.float32)
-    diagonal = np.empty(k, np.float32)
-    for j in range(k):
-        diagonal[j] = gram[j, j]
+    room = 2 * k + 48  # Not a power of two, or the queues would fight for a few cache sets.
+    concepts, weights = np.empty(n * room, np.uint16), np.empty(n * room, np.float32)
+    heads, tails = np.empty(n, np.int64), np.empty(n, np.int64)
     for i in range(n):
-        alpha, first = alphas[i], new_indptr[i]
-        for j in range(k):
-            target[j] = targets[i, j]
-            inverse[j] = np.float32(1) / (diagonal[j] + alpha)
-        count = first
-        for at in range(indptr[i], indptr[i + 1]):
-            target[concepts[at]] += alpha * weights[at]
-            new_concepts[count], new_weights[count] = concepts[at], weights[at]
-            count += 1
-        for step in steps:
-            for j in range(k):
-                slack[j] = target[j]
-            for at in range(first, count):
-                j = np.int64(new_concepts[at])
-                old[j] = new_weights[at]
-                slack[j] -= alpha * old[j]
-                _subtract(slack, old[j], gram[j], 0, j + 1)
-            count = first
-            for j in range(k):
-                weight = old[j] + step * slack[j] * inverse[j]
-                old[j] = 0
-                if weight > 0:
-                    new_concepts[count], new_weights[count] = j, weight
-                    count += 1
-                    _subtract(slack, weight, gram[j], j + 1, k)
-        new_indptr[i + 1] = count
-    count = new_indptr[n]
-    return new_indptr, new_concepts[:count].copy(), new_weights[:count].copy()
+        heads[i] = tails[i] = i * room
+        for at in range(rows[0][i], rows[0][i + 1]):
+            concepts[tails[i]], weights[tails[i]] = rows[1][at], rows[2][at]
+            targets[i, rows[1][at]] += alphas[i] * rows[2][at]
+            tails[i] += 1
+    old = np.zeros(WIDTH, np.float32)
+    for step in steps:
+        for t in range(len(tiles)):
+            tile = tiles[t]
+            for i in range(n):
+                heads[i], tails[i] = _sweep_tile(
+                    targets, i, tile, t, concepts, weights, heads[i], tails[i], alphas[i], step, old
+                )
+        for i in range(n):
+            count = _move(concepts, weights, heads[i], tails[i], concepts, weights, i * room)
+            heads[i], tails[i] = i * room, i * room + count
 
-
-@kernel
-def changes(old: Rows, new: Rows, n_concepts: int) -> tuple[Array, Array, Array, Array, Array]:
-    """Merge the old and new rows, and index the result by concept.
-
-    Returns row starts, concepts and (old, new) weights; then, for each concept, where its
-    (row, entry) pairs start, and those pairs.
-    """
-    n, most = len(old[0]) - 1, len(old[1]) + len(new[1])
     indptr = np.zeros(n + 1, np.int64)
-    concepts = np.empty(most, np.uint16)
-    weights = np.zeros((most, 2), np.float32)
-    starts = np.zeros(n_concepts + 2, np.int64)
-    count = 0
     for i in range(n):
-        a, b = old[0][i], new[0][i]
-        while a < old[0][i + 1] or b < new[0][i + 1]:
-            left = np.int64(old[1][a]) if a < old[0][i + 1] else n_concepts
-            right = np.int64(new[1][b]) if b < new[0][i + 1] else n_concepts
-            if left <= right:
-                weights[count, 0] = old[2][a]
-                a += 1
-            if right <= left:
-                weights[count, 1] = new[2][b]
-                b += 1
-            concepts[count] = min(left, right)
-            starts[min(left, right) + 2] += 1
-            count += 1
-        indptr[i + 1] = count
-    for j in range(n_concepts):
-        starts[j + 2] += starts[j + 1]
-    members = np.empty((count, 2), np.uint32)
+        indptr[i + 1] = indptr[i] + tails[i] - heads[i]
+    new_concepts, new_weights = np.empty(indptr[n], np.uint16), np.empty(indptr[n], np.float32)
     for i in range(n):
-        for at in range(indptr[i], indptr[i + 1]):
-            slot = starts[concepts[at] + 1]
-            members[slot, 0], members[slot, 1] = i, at
-            starts[concepts[at] + 1] += 1
-    return indptr, concepts, weights, starts, members
+        _move(concepts, weights, heads[i], tails[i], new_concepts, new_weights, indptr[i])
+    return indptr, new_concepts, new_weights
 
 
-@kernel
-def apply_changes(
-    merged: tuple[Array, Array, Array, Array, Array],
-    x: Array,
-    first: int,
-    last: int,
-    gram: Array,
-    cross: Array,
-) -> None:
-    """Update rows ``first:last`` of G and M.
+@inner
+def _sweep_tile(
+    targets: Array,
+    word: int,
+    tile: Array,
+    t: int,
+    concepts: Array,
+    weights: Array,
+    head: int,
+    tail: int,
+    alpha: float,
+    step: float,
+    old: Array,
+) -> tuple[int, int]:
+    """Sweep one word's coordinates in tile ``t``. ``old`` is zeros, and is left so."""
+    target = lanes.load(targets, word * (targets.shape[1] // WIDTH) + t)
+    fitted = lanes.zeros()
+    # Unsigned indices spare numba its test for negative ones.
+    for at in range(np.uint64(head), np.uint64(tail)):
+        fitted = lanes.add_scaled(fitted, weights[at], lanes.load(tile, concepts[at]))
+    slack = lanes.add_scaled(target, -1, fitted)
+    first, active = t * WIDTH, 0
+    while head < tail and concepts[np.uint64(head)] // WIDTH == t:
+        j = concepts[np.uint64(head)] & (WIDTH - 1)
+        old[j] = weights[np.uint64(head)]
+        active |= 1 << j
+        head += 1
+    # Only a coordinate that is active, or has slack, can move.
+    waiting = active | lanes.positive(slack)
+    while waiting:
+        j = lanes.lowest_bit(waiting)
+        before, old[np.uint64(j)] = old[np.uint64(j)], 0
+        rate = step / (tile[np.uint64(first + j), np.uint64(j)] + alpha)
+        after = max(before + rate * (lanes.lane(slack, j) - alpha * before), np.float32(0))
+        slack = lanes.add_scaled(slack, before - after, lanes.load(tile, first + j))
+        concepts[np.uint64(tail)], weights[np.uint64(tail)] = first + j, after
+        tail += after > 0
+        waiting = (active | lanes.positive(slack)) & (-2 << j)
+    return head, tail
 
-    Threads own different concepts and add words in one order, so the sums do not depend on how
-    many threads there are.
-    """
-    indptr, concepts, weights, starts, members = merged
-    for j in range(first, last):
-        gram_row, cross_row = gram[j], cross[j]
-        for slot in range(starts[j], starts[j + 1]):
-            i, entry = members[slot, 0], members[slot, 1]
-            before, after = weights[entry, 0], weights[entry, 1]
-            for at in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
-                gram_row[concepts[at]] += after * weights[at, 1] - before * weights[at, 0]
-            for column in range(x.shape[1]):
-                cross_row[column] += (after - before) * x[i, column]
+
+@inner
+def _move(
+    concepts: Array,
+    weights: Array,
+    head: int,
+    tail: int,
+    new_concepts: Array,
+    new_weights: Array,
+    start: int,
+) -> int:
+    for at in range(np.uint64(tail - head)):
+        new_concepts[np.uint64(start) + at] = concepts[np.uint64(head) + at]
+        new_weights[np.uint64(start) + at] = weights[np.uint64(head) + at]
+    return tail - head

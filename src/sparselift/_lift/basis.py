@@ -10,12 +10,12 @@ from sparselift._io.store import Saved
 from sparselift._kernels import sweep
 from sparselift._kernels.sweep import Rows
 from sparselift._lift import cut
-from sparselift._lift.descent import FIRST_STEPS, own_curvature
-from sparselift._lift.factor import as_matrix, empty_rows
+from sparselift._lift.rows import as_matrix, empty_rows
+from sparselift._lift.rules import FIRST_STEPS, own_curvature
 from sparselift._threads import map_threads, single_threaded_blas, spans
 from sparselift._types import Array
 
-_STEPS = np.concatenate([FIRST_STEPS, np.ones(5, np.float32)])
+_STEPS = np.array([*FIRST_STEPS, 1, 1, 1, 1, 1], np.float32)
 _WORDS_AT_ONCE = 256
 
 
@@ -52,7 +52,7 @@ class Basis:
 
     def encode(self, vectors: Array, space: Space, n_jobs: int) -> sp.csr_matrix:
         """Codes for vectors of this space: the solver's row problem, with G and M held still."""
-        gram, cross = self.gram.astype(np.float32), space.cross.astype(np.float32)
+        gram, cross = sweep.tiled(self.gram), space.cross.astype(np.float32)
 
         def solve(words: slice) -> Rows:
             x = space.centre(vectors[words])
@@ -63,7 +63,7 @@ class Basis:
 
         with single_threaded_blas():
             parts = map_threads(solve, spans(len(vectors), _WORDS_AT_ONCE), n_jobs)
-        matrix = sp.vstack([as_matrix(rows, len(gram)) for rows in parts], format="csr")
+        matrix = sp.vstack([as_matrix(rows, len(cross)) for rows in parts], format="csr")
         matrix.data *= self.scale
         return matrix
 

@@ -13,7 +13,7 @@ class Centred:
     """Rows of X = (matrix - mean) / scale, made when asked for."""
 
     def __init__(self, matrix: Array, n_jobs: int) -> None:
-        self.matrix = matrix
+        self.matrix, self.dim = matrix, matrix.shape[1]
         parts = spans(len(matrix), _ROWS_AT_ONCE)
         sums = map_threads(lambda rows: matrix[rows].sum(axis=0, dtype=np.float64), parts, n_jobs)
         mean = np.sum(sums, axis=0) / len(matrix)

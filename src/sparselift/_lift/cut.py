@@ -6,7 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from sparselift._kernels.sweep import Rows
-from sparselift._lift.factor import Factor, Piece, as_matrix
+from sparselift._lift.factor import Factor
+from sparselift._lift.rows import Piece, as_matrix
 from sparselift._threads import map_threads
 from sparselift._types import Array
 
@@ -23,7 +24,7 @@ def cut(factor: Factor, n_active: int | None) -> tuple[sp.csr_matrix, float]:
     def filled(piece: Piece) -> Rows:
         if np.diff(piece.rows[0]).all():
             return piece.rows
-        return fill_empty(piece.rows, factor.x.rows(piece.words) @ factor.cross.T)
+        return fill_empty(piece.rows, factor.sums.targets(factor.x.rows(piece.words))[:, :k])
 
     parts = map_threads(filled, factor.pieces, factor.n_jobs)
     threshold = 0.0

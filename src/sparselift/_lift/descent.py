@@ -5,76 +5,77 @@ without a large α. The concepts settle on few words, where passes are cheap, so
 needs only a few passes.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from sparselift._io.progress import Report
-from sparselift._kernels import sweep
-from sparselift._kernels.sweep import Rows
-from sparselift._lift.factor import Factor, Piece
+from sparselift._lift.factor import Factor
+from sparselift._lift.rules import FIRST_STEPS, Solve
 from sparselift._lift.start import revive
 from sparselift._threads import spans
-from sparselift._types import Array
 
 MOST_PASSES = 300
-_BLOCKS_A_PASS = 32
-_MOST_PIECES_A_BLOCK = 64
-
-# A full step from zero hands a word's whole weight to the first concepts in order.
-FIRST_STEPS = np.array([0.3, 0.5, 0.8, 1, 1], np.float32)
-_STEPS = np.array([1, 1], np.float32)
-
-
-def descend(factor: Factor, report: Report) -> None:
-    """Solve from a seeded factor."""
-    _converge(factor, report)
-    while factor.n_admitted < len(factor.pieces):
-        earlier, left = factor.admitted, len(factor.pieces) - factor.n_admitted
-        new = factor.admit(left if left < 2 * len(earlier) else len(earlier))
-        _visit(factor, new, FIRST_STEPS, len(earlier), report)
-        _visit(factor, earlier, _STEPS, factor.n_admitted, report)
-        if factor.n_admitted == len(factor.pieces):
-            _converge(factor, report)
+_GROWTH = 4
+_STEPS = (1.0, 1.0)
+_STEPS_FROM_SEED = (0.2,)
 
 
 def tolerance(n_words: int) -> float:
     """Stop when a pass removes less than this share of the error; cheap passes must earn less."""
-    return float(np.clip(2e-7 * n_words, 1e-4, 1e-2))
+    return float(np.clip(2e-7 * n_words, 1e-4, 5e-3))
 
 
-def _converge(factor: Factor, report: Report) -> None:
-    error, damping = np.inf, 1.0
-    for _ in range(MOST_PASSES):
-        revive(factor)
-        _visit(factor, factor.admitted, _STEPS, factor.n_admitted, report, damping)
-        before, error = error, factor.error()
-        slack = tolerance(factor.n_words) * error + 1e-7
-        if error > before + slack:
-            damping *= 4
-        elif error > before - slack:
+@dataclass
+class Descent:
+    """The solver's state between passes. It starts from a sample that has settled."""
+
+    settled: bool = True
+    passes: int = 0
+    damping: float = 1.0
+    done: bool = False
+
+    def advance(self, factor: Factor, report: Report) -> None:
+        """Make one pass: over new words if the admitted ones have settled, or else over those."""
+        if self.settled and not factor.whole:
+            grow(factor, report)
+            self.settled, self.passes, self.damping = False, 0, 1.0
             return
+        revive(factor)
+        before = factor.error()
+        _visit(factor, _STEPS, self.damping, report)
+        self.passes += 1
+        gain, slack = before - factor.error(), tolerance(factor.n_words) * before + 1e-7
+        if gain < -slack:
+            self.damping *= 4
+        self.settled = abs(gain) <= slack or self.passes >= MOST_PASSES
+        self.done = self.settled and factor.whole
 
 
-def _visit(
-    factor: Factor,
-    pieces: list[Piece],
-    steps: Array,
-    n_solved: int,
-    report: Report,
-    damping: float = 1.0,
-) -> None:
-    """Solve the rows of these pieces, in blocks that are small beside the ``n_solved`` pieces."""
+def settle(factor: Factor, report: Report) -> None:
+    """Solve the sample that ``seed`` admitted."""
+    _visit(factor, _STEPS_FROM_SEED, 1.0, report)
+    descent = Descent(settled=False)
+    while not descent.settled:
+        descent.advance(factor, report)
 
-    def solve(piece: Piece, x: Array) -> Rows:
-        alphas = damping * own_curvature(x)
-        return sweep.sweep(x @ factor.cross.T, factor.gram, piece.rows, alphas, steps)
 
-    size = int(np.clip(2 * round(n_solved / _BLOCKS_A_PASS / 2), 2, _MOST_PIECES_A_BLOCK))
+def grow(factor: Factor, report: Report) -> None:
+    """Admit up to four times the words, in such steps that the last is a full one."""
+    goal = len(factor.pieces)
+    while goal > _GROWTH * factor.n_admitted:
+        goal = -(-goal // _GROWTH)
+    while factor.n_admitted < goal:
+        first = factor.n_admitted
+        factor.update(slice(first, min(first + factor.block_size(), goal)), Solve(FIRST_STEPS))
+        report(f"{factor.n_words:,} of {len(factor.x):,} words")
+
+
+def _visit(factor: Factor, steps: tuple[float, ...], damping: float, report: Report) -> None:
     stage = f"{factor.n_words:,} of {len(factor.x):,} words, error {factor.error():.4f}"
-    for block in spans(len(pieces), size):
-        factor.update(pieces[block], solve)
-        report(f"{stage}, pass {block.stop / len(pieces):.0%} done")
-
-
-def own_curvature(x: Array) -> Array:
-    """An α for each word. It covers the word's product with itself, which G leaves out."""
-    return 2 * np.einsum("ij,ij->i", x, x) + np.float32(1e-6)
+    size = factor.block_size()
+    # Rows that move together overshoot, by more the greater their share of G.
+    alpha = damping * float(factor.masses().mean()) * size / factor.n_admitted
+    for block in spans(factor.n_admitted, size):
+        factor.update(block, Solve(steps, alpha, damping))
+        report(f"{stage}, pass {block.stop / factor.n_admitted:.0%} done")

@@ -6,17 +6,18 @@ from sparselift._checks import one_of, whole_number
 from sparselift._errors import InputError
 from sparselift._io.progress import progress_line
 from sparselift._io.vectors.table import Vectors
-from sparselift._lift.anls import alternate
+from sparselift._lift.admm import Multipliers
+from sparselift._lift.anls import Alternation
 from sparselift._lift.basis import Basis, Space
 from sparselift._lift.centred import Centred
 from sparselift._lift.codes import MOST_CONCEPTS, Codes
 from sparselift._lift.cut import cut
-from sparselift._lift.descent import descend
-from sparselift._lift.factor import Factor
+from sparselift._lift.descent import Descent, settle
+from sparselift._lift.factor import Factor, shuffle
 from sparselift._lift.start import seed
 from sparselift._threads import single_threaded_blas
 
-_SOLVERS = {"auto": descend, "anls": alternate}
+_SOLVERS = {"auto": Descent, "anls": Alternation, "admm": Multipliers}
 
 
 class _Default(int):
@@ -71,15 +72,20 @@ def lift(
     n_concepts = whole_number("n_concepts", n_concepts, least=1, most=MOST_CONCEPTS)
     if n_active is not None and n_active is not _TWENTY:
         n_active = whole_number("n_active", n_active, least=1, most=n_concepts)
-    solve = _SOLVERS[one_of("solver", solver, list(_SOLVERS))]
+    state = _SOLVERS[one_of("solver", solver, list(_SOLVERS))]()
     rng = np.random.default_rng(whole_number("random_state", random_state, least=0))
 
     with single_threaded_blas(), progress_line("Lifting", progress) as report:
         x = Centred(vectors.matrix, n_jobs)
-        factor = Factor(x, n_concepts, rng, n_jobs)
-        seed(factor, rng)
-        solve(factor, report)
+        factor = Factor(x, n_concepts, shuffle(len(x), rng), n_jobs)
+        seed(factor, rng, whole=solver == "anls")
+        if solver != "anls":
+            settle(factor, report)
+        while not state.done:
+            state.advance(factor, report)
         matrix, threshold = cut(factor, n_active)
     matrix.data *= x.scale
-    basis = Basis(factor.gram, (Space(x.mean, x.scale, factor.cross),), x.scale, threshold)
+    basis = Basis(
+        factor.sums.gram, (Space(x.mean, x.scale, factor.sums.cross),), x.scale, threshold
+    )
     return Codes(vectors.words, matrix, factor.error(), basis)

@@ -1,0 +1,82 @@
+"""What a solver can ask of a piece of rows, given G and M.
+
+A rule is plain data, so that it can be sent to a Dask worker or read by the torch backend.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import scipy.sparse as sp
+
+from sparselift._kernels import sweep
+from sparselift._lift.rows import Piece, as_matrix, as_rows
+from sparselift._lift.sums import Sums
+from sparselift._types import Array
+
+# Takes a piece, its rows of X and the sums; returns the piece with new rows.
+Rule = Callable[[Piece, Array, Sums], Piece]
+
+# A full step from zero hands a word's whole weight to the first concepts in order.
+FIRST_STEPS = (0.15, 0.3, 0.5, 0.8, 1.0)
+
+
+def own_curvature(x: Array) -> Array:
+    """An α for each word. It covers the word's product with itself, which G leaves out."""
+    return np.einsum("ij,ij->i", x, x) + np.float32(1e-6)
+
+
+@dataclass(frozen=True)
+class Solve:
+    """Move each row y towards the h ≥ 0 that minimises ‖Xx − Yh‖² + α‖h − y‖².
+
+    Attributes
+    ----------
+    steps
+        The length of each sweep's steps.
+    alpha, damping
+        A word's α is ``alpha + damping * own_curvature(x)``.
+    half
+        For ADMM: the factor that is being solved for. The rows hold the other one.
+    """
+
+    steps: tuple[float, ...]
+    alpha: float = 0.0
+    damping: float = 1.0
+    half: Literal["W", "H"] | None = None
+
+    def __call__(self, piece: Piece, x: Array, sums: Sums) -> Piece:
+        targets, k = sums.targets(x), sums.n_concepts
+        if piece.dual is not None:
+            indptr, concepts, weights = piece.dual
+            words = np.repeat(np.arange(len(x)), np.diff(indptr))
+            targets[words, concepts] += weights if self.half == "H" else -weights
+        alphas = self.alpha + self.damping * own_curvature(x)
+        steps = np.array(self.steps, np.float32)
+        rows = sweep.sweep(targets, sums.gram_tiles, piece.rows, alphas, steps)
+        if self.half != "H":
+            return replace(piece, rows=rows)
+        dual = self.alpha * (as_matrix(piece.rows, k) - as_matrix(rows, k))
+        if piece.dual is not None:
+            dual += as_matrix(piece.dual, k)
+        return replace(piece, rows=rows, dual=as_rows(dual))
+
+
+@dataclass(frozen=True)
+class Revive:
+    """Give unused concepts to the words whose own length is least explained.
+
+    A weight of √(‖x‖² − ‖y‖²) in an empty concept changes only that word's entry on the diagonal
+    of YYᵀ, and makes it right. So the error cannot rise. Piece ``i`` hands out ``shares[i]``.
+    """
+
+    shares: list[Array]
+
+    def __call__(self, piece: Piece, x: Array, sums: Sums) -> Piece:
+        y, dead = as_matrix(piece.rows, sums.n_concepts), self.shares[piece.number]
+        unexplained = np.square(x).sum(axis=1) - np.ravel(y.multiply(y).sum(axis=1))
+        words = np.argsort(-unexplained, kind="stable")[: len(dead)]
+        words = words[unexplained[words] > 1e-3]
+        added = sp.csr_matrix((np.sqrt(unexplained[words]), (words, dead[: len(words)])), y.shape)
+        return replace(piece, rows=as_rows(y + added))

@@ -1,0 +1,75 @@
+"""The two small sums that stand in for XXᵀ and YYᵀ.
+
+With M = YᵀX and G = YᵀY, ‖XXᵀ − YYᵀ‖² = ‖XᵀX‖² − 2‖M‖² + ‖G‖², so no N × N matrix is formed.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from sparselift._kernels import lanes, sums, sweep
+from sparselift._kernels.lanes import WIDTH
+from sparselift._threads import map_threads, spans, thread_count
+from sparselift._types import Array
+
+_TILES_A_TASK = 3
+
+
+class Sums:
+    """G and M in one array of tiles, in which concepts are padded with zeros to a whole tile."""
+
+    def __init__(self, n_concepts: int, dim: int, tiles: Array | None = None) -> None:
+        self.n_concepts, self.dim = n_concepts, dim
+        count = sweep.count_tiles(n_concepts)
+        self.tiles = lanes.aligned_zeros(count + sweep.count_tiles(dim), count * WIDTH, WIDTH)
+        if tiles is not None:
+            self.tiles[:] = tiles
+        self.gram_tiles, self._cross_tiles = self.tiles[:count], self.tiles[count:]
+        self._padded_cross = sweep.untiled(self._cross_tiles)[:, :dim]
+
+    @classmethod
+    def of(cls, gram: Array, cross: Array) -> Self:
+        return cls(len(cross), cross.shape[1], np.vstack([sweep.tiled(gram), sweep.tiled(cross)]))
+
+    @property
+    def gram(self) -> Array:
+        return sweep.untiled(self.gram_tiles)[: self.n_concepts, : self.n_concepts].copy()
+
+    @property
+    def cross(self) -> Array:
+        return self._padded_cross[: self.n_concepts].copy()
+
+    def masses(self) -> Array:
+        """The diagonal of G: the squared length of each concept's column."""
+        j = np.arange(self.n_concepts)
+        return self.gram_tiles[j // WIDTH, j, j % WIDTH]
+
+    def targets(self, x: Array) -> Array:
+        """Mx for each row, padded as ``gram_tiles`` is."""
+        return x @ self._padded_cross.T
+
+    def add(self, changed: Sequence[tuple[sums.Changes, Array]], n_jobs: int) -> None:
+        """Take in the changes to some rows of Y, each given with its rows of X."""
+
+        def add_to(tiles: slice) -> None:
+            dense = lanes.aligned_zeros(max(len(x) for _, x in changed), WIDTH)
+            for changes, x in changed:
+                sums.add_changes(self.tiles, tiles.start, tiles.stop, changes, x, dense)
+
+        map_threads(add_to, spans(len(self.tiles), _TILES_A_TASK), n_jobs)
+        threads = thread_count(n_jobs)
+        map_threads(lambda i: sums.symmetrise(self.tiles, i, threads), range(threads), n_jobs)
+        self._padded_cross = sweep.untiled(self._cross_tiles)[:, : self.dim]
+
+    def excess(self) -> float:
+        """‖G‖² − 2‖M‖², which is ‖XXᵀ − YYᵀ‖² − ‖XXᵀ‖²."""
+        squares = np.einsum("tij,tij->t", self.tiles, self.tiles, dtype=np.float64)
+        count = len(self.gram_tiles)
+        return float(squares[:count].sum() - 2 * squares[count:].sum())
+
+    def copy(self) -> "Sums":
+        return Sums(self.n_concepts, self.dim, self.tiles)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sums, (self.n_concepts, self.dim, self.tiles)
