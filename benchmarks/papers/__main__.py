@@ -13,10 +13,14 @@ from benchmarks.papers.study import SIZES, Study
 from sparselift._evaluate.models import ignore_solver_warnings
 
 PARTS = {
-    "lifting": lifting.report,
-    "sweep": sweep.report,
+    "words": lifting.report_words,
+    "accuracy": lifting.report_accuracy,
+    "wmd": lifting.report_wmd,
     "speed": speed.report,
-    "disc": disc.report,
+    "sweep": sweep.report,
+    "disc": disc.report_texts,
+    "pairs": disc.report_pairs,
+    "variants": disc.report_variants,
 }
 
 

@@ -120,32 +120,46 @@ def _beside(scores: list[float], published: list[float]) -> list[str]:
     return [f"{100 * score:.1f}{figure}" for score, figure in zip(scores, theirs, strict=False)]
 
 
-def report(study: Study) -> None:
-    most, vectors = study.size.disc_rows, study.vectors
+def _score(study: Study, method: str, name: str, **options) -> float:
+    most = study.size.disc_rows
+    key = ("disc", method, *options.values(), name, most)
+    return study.result(key, partial(accuracy, method, name, most, study.vectors, **options))
 
-    def score(method: str, name: str, **options) -> float:
-        key = ("disc", method, *options.values(), name, most)
-        return study.result(key, partial(accuracy, method, name, most, vectors, **options))
 
+def report_texts(study: Study) -> None:
     print("\n## DisC: accuracy, with the published figure in brackets")
-    rows = [[m, *_beside([score(m, name) for name in SETS], PUBLISHED[m])] for m in PUBLISHED]
+    rows = (
+        [method, *_beside([_score(study, method, name) for name in SETS], published)]
+        for method, published in PUBLISHED.items()
+    )
     print_table(["Method", *SETS], rows)
 
-    rows = []
+
+def report_pairs(study: Study) -> None:
+    print("\n## DisC on pairs of sentences")
+    most, rows = study.size.disc_rows, []
     for method in ("DisC 1", "DisC 2", "DisC 3", "SIF"):
-        scores = study.result(("pairs", method, most), pair_scores, method, most, vectors)
+        scores = study.result(("pairs", method, most), pair_scores, method, most, study.vectors)
         rows.append([method, *_beside(scores, PUBLISHED_PAIRS.get(method, []))])
     print_table(["Method", "SICK-R (r)", "SICK-E", "MRPC"], rows)
 
-    variants = {
-        "Blocks summed": [score("DisC 2", name, combine="sum") for name in SPLIT],
-        "Circular convolution": [
-            score("DisC 2", name, composition="convolution") for name in SPLIT
-        ],
+
+def report_variants(study: Study) -> None:
+    print("\n## Other ways to make DisC 2")
+    most, names = study.size.disc_rows, ["TREC", "SST-2"]
+    options = {
+        "DisC 2": {},
+        "Blocks summed": {"combine": "sum"},
+        "Circular convolution": {"composition": "convolution"},
+    }
+    scores = {
+        title: [_score(study, "DisC 2", name, **given) for name in names]
+        for title, given in options.items()
     }
     for dim in RANDOM_WIDTHS:
-        variants[f"Random vectors, d = {dim:,}"] = [
+        scores[f"Random vectors, d = {dim:,}"] = [
             study.result(("random", dim, name, most), random_accuracy, name, most, dim)
-            for name in SPLIT
+            for name in names
         ]
-    print_table(["DisC 2", *SPLIT], ([name, *_beside(s, [])] for name, s in variants.items()))
+    scores["BonC 2"] = [_score(study, "BonC 2", name) for name in names]
+    print_table(["Method", *names], ([title, *_beside(s, [])] for title, s in scores.items()))

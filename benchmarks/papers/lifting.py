@@ -95,36 +95,40 @@ def themes(study: Study):
             yield theme, shared, f"{np.count_nonzero(weights):,}", top
 
 
-def report(study: Study) -> None:
-    def scores(method: str, most: int | None, protocol: str) -> list[float]:
-        cells = [(method, name, most, protocol) for name in SETS]
-        return [study.result(cell, method_accuracy, study, *cell) for cell in cells]
+def _scores(study: Study, method: str, most: int | None, protocol: str) -> list[str]:
+    cells = [(method, name, most, protocol) for name in SETS]
+    return with_mean([study.result(cell, method_accuracy, study, *cell) for cell in cells])
 
+
+def report_accuracy(study: Study) -> None:
     for protocol, title in PROTOCOLS.items():
         most = study.size.svm_rows if protocol.endswith("svm") else study.size.neighbour_rows
         print(f"\n## {title}; {most or 'all'} rows a set")
-        # Concatenations are too wide to compare on whole sets; they are in the next table.
+        # Concatenations are too wide to compare on whole sets, so they are beside WMD.
         methods = [method for method in METHODS if method != "concat"]
-        rows = [[method, *with_mean(scores(method, most, protocol))] for method in methods]
+        rows = ([method, *_scores(study, method, most, protocol)] for method in methods)
         print_table(["Method", *SETS, "Mean"], rows)
 
-    most = study.size.wmd_rows
-    print(f"\n## With WMD and concatenation: the mean of the six sets; {most or 'all'} rows a set")
-    rows = [
-        [method, *(with_mean(scores(method, most, protocol))[-1] for protocol in PROTOCOLS)]
-        for method in ["wmd", *METHODS]
-    ]
-    print_table(["Method", *PROTOCOLS], rows)
-    rows = [
-        [f"{method}, {protocol}", *with_mean(scores(method, most, protocol))]
-        for protocol in ("nn", "tuned-svm")
-        for method in ("wmd", "lift-binary")
-    ]
-    print_table(["Method", *SETS, "Mean"], rows)
 
+def report_wmd(study: Study) -> None:
+    most = study.size.wmd_rows
+    print(f"\n## With WMD and concatenation; {most or 'all'} rows a set")
+    rows = (
+        [f"{method}, {protocol}", *_scores(study, method, most, protocol)]
+        for protocol in PROTOCOLS
+        for method in ("wmd", "lift-binary")
+    )
+    print_table(["Method", *SETS, "Mean"], rows)
+    rows = (
+        [method, *(_scores(study, method, most, protocol)[-1] for protocol in PROTOCOLS)]
+        for method in ["wmd", *METHODS]
+    )
+    print_table(["Mean of the six sets", *PROTOCOLS], rows)
+
+
+def report_words(study: Study) -> None:
     print("\n## Word vectors")
-    methods = ["mean", *CODERS, "lift-binary", "lift"]
-    rows = [[m, *study.result(("words", m), word_scores, study, m)] for m in methods]
-    rows[0][0] = "dense"
+    methods = ["dense", *CODERS, "lift-binary", "lift"]
+    rows = ([m, *study.result(("words", m), word_scores, study, m)] for m in methods)
     print_table(["Method", "Dimensions", "Non-zeros", "DistRatio", *RATINGS], rows)
     print_table(["Theme", "Sharing a concept", "Words in it", "Its strongest"], themes(study))

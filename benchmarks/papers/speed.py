@@ -37,28 +37,33 @@ def measure(texts: Texts, method: str) -> list[float | None]:
     return times
 
 
-def measure_wmd(texts: Texts) -> list[float]:
-    """Seconds for queries against every text, for pruned queries, and to train on a WMD kernel."""
+def measure_pruned(texts: Texts) -> float:
+    """Seconds for WMD queries that skip the texts which a lower bound rules out."""
     train, test = texts.splits[0]
+    return cpu_seconds(partial(texts.movers().closest, test, train, 1))
+
+
+def measure_wmd(texts: Texts) -> list[float | None]:
+    """Seconds for WMD queries against every text, and to train on an RBF kernel of WMD."""
+    train, test = texts.splits[0]
+    movers = texts.movers()
 
     def fit() -> None:
-        squares = texts.movers().distances(train, train)
+        squares = movers.distances(train, train)
         SVC(kernel="precomputed").fit(np.exp(-squares / squares.mean()), texts.labels[train])
 
-    return [
-        cpu_seconds(lambda: texts.movers().distances(test, train).argmin(axis=1)),
-        cpu_seconds(lambda: texts.movers().closest(test, train, 1)),
-        cpu_seconds(fit),
-    ]
+    return [cpu_seconds(partial(movers.distances, test, train)), None, None, cpu_seconds(fit)]
 
 
 def report(study: Study) -> None:
-    most = study.size.speed_rows
-    texts = Texts(study, "CUSTREV", most)
-    train, test = texts.splits[0]
-    print(f"\n## CPU seconds on CUSTREV: {len(test)} queries, {len(train):,} training texts")
-    times = {m: study.result(("speed", m, most), measure, texts, m) for m in METHODS}
-    every, pruned, kernel = study.result(("speed", "wmd", most), measure_wmd, texts)
-    times |= {"wmd, every pair": [every, None, None, kernel], "wmd, pruned": [pruned, *[None] * 3]}
-    rows = [[m, *("" if t is None else f"{t:.3g}" for t in row)] for m, row in times.items()]
-    print_table(["Method", "Neighbours", *(f"SVM, {kernel}" for kernel in KERNELS)], rows)
+    for most in dict.fromkeys([study.size.wmd_rows, study.size.neighbour_rows]):
+        texts = Texts(study, "CUSTREV", most)
+        train, test = texts.splits[0]
+        print(f"\n## CPU seconds on CUSTREV: {len(test)} queries, {len(train):,} training texts")
+        times = {m: study.result(("speed", m, most), measure, texts, m) for m in METHODS}
+        pruned = study.result(("speed", "pruned", most), measure_pruned, texts)
+        times["wmd, pruned"] = [pruned, None, None, None]
+        if most == study.size.wmd_rows:
+            times["wmd, every pair"] = study.result(("speed", "wmd", most), measure_wmd, texts)
+        rows = [[m, *("" if t is None else f"{t:.2g}" for t in row)] for m, row in times.items()]
+        print_table(["Method", "Neighbours", *(f"SVM, {kernel}" for kernel in KERNELS)], rows)

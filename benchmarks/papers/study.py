@@ -25,15 +25,14 @@ class Size:
     neighbour_rows: int | None
     svm_rows: int | None
     wmd_rows: int | None
-    speed_rows: int | None
     disc_rows: int | None
     concepts: tuple[int, ...]
 
 
 SIZES = {
-    "quick": Size(10_000, 1000, 500, 250, 600, 1000, (1000, 2000)),
-    "standard": Size(None, None, 2000, 1000, None, None, (1000, 2000, 5000)),
-    "full": Size(None, None, None, None, None, None, (1000, 2000, 5000)),
+    "quick": Size(10_000, 1000, 500, 250, 1000, (1000, 2000)),
+    "standard": Size(None, None, 2000, 1000, None, (1000, 2000, 5000)),
+    "full": Size(None, None, None, None, None, (1000, 2000, 5000)),
 }
 
 

@@ -1,6 +1,6 @@
 """The lifting paper's data sets, and each method's rows for them."""
 
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -30,6 +30,7 @@ def quiet(_: str) -> None:
     """Show no progress."""
 
 
+@lru_cache(1)
 def lifted(study: Study, n_concepts: int = 1000, n_active: int = 20) -> sp.csr_matrix:
     """The N·k largest weights, and each word's largest, so that one lift serves every k."""
     run = partial(sl.lift, study.vectors, n_concepts=n_concepts, n_active=MOST_ACTIVE, n_jobs=1)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from sparselift._evaluate.comparison import Comparison
 
 _FOLDS = 5
-_METHODS_HELP = (
+METHODS_HELP = (
     "With commas between: bow, tfidf, bong, bonc, nbsvm, mean, concat, sif, disc, wmd, fly, nnse, "
     "forest, overcomplete-a, overcomplete-b, spine, lift, lift-binary, or st:NAME for "
     "a sentence-transformers model."
@@ -45,7 +45,7 @@ class Model(StrEnum):
 def evaluate(
     file: Annotated[str, typer.Argument(help="Labelled texts; - is standard input.")],
     methods: Annotated[
-        str, typer.Option("--methods", "-m", help=_METHODS_HELP)
+        str, typer.Option("--methods", "-m", help=METHODS_HELP)
     ] = "bow,tfidf,nbsvm,mean,sif,disc,lift",
     model: Annotated[
         Model, typer.Option(help="A linear SVM, nearest neighbours, or an RBF SVM.")

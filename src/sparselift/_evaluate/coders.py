@@ -52,8 +52,8 @@ def _spine(x: Array, rng: np.random.Generator, report: Report) -> Coder:
 
 _NNSE = Objective(300, 0.05, dictionary.shrink_positive)
 _FOREST = Objective(4 * dictionary.TREE_NODES, 0.05, dictionary.shrink_forest)
-_OVERCOMPLETE_A = Objective(_UNITS, 0.5, dictionary.shrink_signed, ridge=1e-5)
-_OVERCOMPLETE_B = Objective(_UNITS, 0.5, dictionary.shrink_positive, ridge=1e-5)
+_OVERCOMPLETE_A = Objective(_UNITS, 0.5, dictionary.shrink_signed, ridge=1e-5, steps=80)
+_OVERCOMPLETE_B = Objective(_UNITS, 0.5, dictionary.shrink_positive, ridge=1e-5, steps=80)
 
 # Each learner, and the root mean square length to which the centred vectors are scaled for it.
 CODERS: dict[str, tuple[Learner, float]] = {

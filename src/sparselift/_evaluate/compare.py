@@ -24,7 +24,7 @@ from sparselift._text.tokens import split
 from sparselift._threads import map_threads, single_threaded_blas, thread_count
 from sparselift._types import Array
 
-MOST_KERNEL_ROWS = 15_000
+MOST_BULKY_TEXTS = 15_000
 _FOLDS_AT_ONCE = 4
 _FEW_KNOWN = 0.7
 
@@ -47,13 +47,12 @@ def compare(
     say: Callable[[str], None],
 ) -> Comparison:
     """Run what an earlier, interrupted call left to do. ``say`` hears notes and progress."""
-    largest = max(len(train) for train, _ in splits(plan.folds))
-    if options.model == "rbf" and largest > MOST_KERNEL_ROWS:
-        raise OptionError(
-            f"--model rbf holds a number for each pair of training texts, and takes at most "
-            f"{MOST_KERNEL_ROWS:,}; got {largest:,}. Use --sample, or --model linear."
-        )
     thread_count(options.n_jobs)
+    judges = {
+        name: options.model if options.model in method.models else method.models[0]
+        for name, method in methods.items()
+    }
+    _check_sizes(plan, methods, judges)
     notes = _table_notes(plan.texts, methods, tables)
     for note in (*plan.notes, *notes):
         say(note)
@@ -64,18 +63,22 @@ def compare(
     for i, (name, method) in enumerate(methods.items()):
         with progress_line(f"{name} ({i + 1} of {len(methods)})", True) as report:
             job = Job(plan.texts, tables, options.ngrams, options.seed, options.n_jobs, report)
-            model = _model_of(name, options.model)
-            folds = _run(name, method, model, job, plan, checkpoint, say)
-        runs[name] = Run(method.description, model, folds)
+            folds = _run(name, method, judges[name], job, plan, checkpoint, say)
+        runs[name] = Run(method.description, judges[name], folds)
     checkpoint.discard()
     return summarise(plan, runs, notes)
 
 
-def _model_of(name: str, wanted: str) -> str:
-    """WMD has distances but no features, and two methods are classifiers themselves."""
-    if name in ("nbsvm", "classifier"):
-        return "own"
-    return "knn" if name == "wmd" and wanted == "linear" else wanted
+def _check_sizes(plan: Plan, methods: Mapping[str, Method], judges: Mapping[str, str]) -> None:
+    """Refuse at once what would fill the memory later."""
+    if len(plan.texts) <= MOST_BULKY_TEXTS:
+        return
+    limit = f"takes at most {MOST_BULKY_TEXTS:,} texts; got {len(plan.texts):,}. Use --sample"
+    if "rbf" in judges.values():
+        raise OptionError(f"--model rbf {limit}, or another model.")
+    for name, method in methods.items():
+        if method.bulky:
+            raise OptionError(f"{name} {limit}, or leave it out of --methods.")
 
 
 def _table_notes(texts: list[str], methods: Mapping[str, Method], tables: Tables) -> list[str]:
@@ -119,7 +122,7 @@ def _run(
     if len(done) == len(parts):
         return [done[i] for i in range(len(parts))]
     job.report("encoding")
-    if name in ("disc", "lift", "lift-binary"):  # Load their kernels off the clock.
+    if method.compiled:  # Load its kernels off the clock.
         method.encode(replace(job, texts=[""]))
     start = time.perf_counter()
     encoded = method.encode(job)

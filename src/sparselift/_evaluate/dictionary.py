@@ -6,7 +6,7 @@ scikit-learn's learner has no tree penalty and no ridge on the atoms, and codes 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -54,21 +54,25 @@ def shrink_forest(codes: Array, threshold: float) -> Array:
 
 @dataclass(frozen=True)
 class Objective:
-    """``ridge`` is τ in a term τ‖D‖² for each word. Without it, atoms have length at most 1."""
+    """``ridge`` is τ in a term τ‖D‖² for each word. Without it, atoms have length at most 1.
+
+    ``steps`` of FISTA make a code; an overcomplete dictionary needs more than a square one.
+    """
 
     n_atoms: int
     penalty: float
     shrink: Shrink
     ridge: float | None = None
+    steps: int = 40
 
-    def codes(self, x: Array, atoms: Array, steps: int = 80) -> Array:
+    def codes(self, x: Array, atoms: Array) -> Array:
         """The codes of the rows of ``x``."""
         small = atoms.T @ atoms if len(atoms) > atoms.shape[1] else atoms @ atoms.T
         rate = 1 / max(float(np.linalg.eigvalsh(small)[-1]), 1e-12)
         back = np.ascontiguousarray(atoms.T * np.float32(rate))
         codes = np.zeros((len(x), len(atoms)), np.float32)
         ahead = codes.copy()
-        for step in range(steps):
+        for step in range(self.steps):
             ahead += (x - ahead @ atoms) @ back
             new = self.shrink(ahead, self.penalty * rate / 2)
             ahead = new - codes
@@ -87,7 +91,7 @@ class Objective:
         for batch in range(batches):
             report(f"learning a dictionary, batch {batch + 1} of {batches}")
             rows = x[rng.choice(len(x), min(len(x), _BATCH), replace=False)]
-            codes = self.codes(rows, atoms, _LEARNING_STEPS)
+            codes = replace(self, steps=_LEARNING_STEPS).codes(rows, atoms)
             gram = _MEMORY * gram + codes.T @ codes
             cross = _MEMORY * cross + codes.T @ rows
             words = _MEMORY * words + len(rows)

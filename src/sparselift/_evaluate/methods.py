@@ -24,6 +24,7 @@ from sparselift._types import Array
 Predictor: TypeAlias = Callable[[Array, Array, Array], Array]
 
 TRANSFORMER = "st:"
+OWN = ("own",)  # The models of a method that is a classifier itself.
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,19 @@ class Encoded:
 
 @dataclass(frozen=True)
 class Method:
-    """``table`` is "vectors" or "codes" if it uses one, and ``needs`` a module and its extra."""
+    """``table`` is "vectors" or "codes" if it uses one, and ``needs`` a module and its extra.
+
+    ``models`` are those that can judge it; the first stands in for any other. A ``bulky`` method
+    holds so much for each text that it takes only a limited number. A ``compiled`` one has kernels.
+    """
 
     description: str
     encode: Callable[[Job], Encoded]
     table: str | None = None
     needs: tuple[str, str] | None = None
+    models: tuple[str, ...] = ("linear", "knn", "rbf")
+    bulky: bool = False
+    compiled: bool = False
 
 
 def _fixed(rows: Matrix) -> Encoded:
@@ -114,7 +122,7 @@ def _wmd(job: Job) -> Encoded:
     return Encoded(lambda _: counts, space=WordMovers(counts, vectors, job.report))
 
 
-def _lift(job: Job, *, weighted: bool) -> Encoded:
+def _lift(weighted: bool, job: Job) -> Encoded:
     encoder = LiftEncoder(job.tables.codes, weighted=weighted, n_jobs=job.n_jobs)
     return _fixed(encoder.transform(job.texts))
 
@@ -125,7 +133,7 @@ def _disc(job: Job) -> Encoded:
 
 
 def _transformer(model: str, job: Job) -> Encoded:
-    return _fixed(distil(model, job.texts))
+    return _fixed(distil(model, job.texts, job.report))
 
 
 def _sparse(name: str, description: str) -> dict[str, Method]:
@@ -137,20 +145,20 @@ METHODS = {
     "tfidf": Method("TF-IDF of word n-grams", _tfidf),
     "bong": Method("counts of word n-grams", partial(_grams, ordered=True)),
     "bonc": Method("counts of unordered word n-grams", partial(_grams, ordered=False)),
-    "nbsvm": Method("word n-grams with naive Bayes weights, and its own SVM", _nbsvm),
+    "nbsvm": Method("an SVM on n-grams with naive Bayes weights", _nbsvm, models=OWN),
     "mean": Method("the mean of dense word vectors", _mean, "vectors"),
-    "concat": Method("the first 50 words' vectors, side by side", _concat, "vectors"),
+    "concat": Method("the first 50 words' vectors, side by side", _concat, "vectors", bulky=True),
     "sif": Method("a frequency-weighted mean, less its common component", _sif, "vectors"),
-    "disc": Method("DisC: sums of products of word vectors", _disc, "vectors"),
-    "wmd": Method("Word Mover's Distance", _wmd, "vectors", ("ot", "bench")),
+    "disc": Method("DisC: sums of products of word vectors", _disc, "vectors", compiled=True),
+    "wmd": Method("Word Mover's Distance", _wmd, "vectors", ("ot", "bench"), ("knn", "rbf"), True),
     **_sparse("fly", "a random projection's 20 largest units"),
     **_sparse("nnse", "non-negative sparse coding, adapted to dense vectors"),
     **_sparse("forest", "tree-structured sparse coding, adapted to dense vectors"),
     **_sparse("overcomplete-a", "signed sparse coding in 1,000 dimensions"),
     **_sparse("overcomplete-b", "binary sparse coding in 1,000 dimensions"),
     **_sparse("spine", "a sparse denoising autoencoder"),
-    "lift": Method("the sum of weighted lifted codes", partial(_lift, weighted=True), "codes"),
-    "lift-binary": Method("the sum of 0/1 lifted codes", partial(_lift, weighted=False), "codes"),
+    "lift": Method("the sum of weighted codes", partial(_lift, True), "codes", compiled=True),
+    "lift-binary": Method("the sum of 0/1 codes", partial(_lift, False), "codes", compiled=True),
 }
 
 
@@ -158,11 +166,10 @@ def find_methods(names: Sequence[str]) -> dict[str, Method]:
     """The methods of these names. A wrong name or a missing extra stops it before any work."""
     found = {}
     for name in names:
-        if model := name.removeprefix(TRANSFORMER) if name.startswith(TRANSFORMER) else "":
+        if name.startswith(TRANSFORMER) and name != TRANSFORMER:
+            encode = partial(_transformer, name.removeprefix(TRANSFORMER))
             needs = "sentence_transformers", "distil"
-            found[name] = Method(
-                "a sentence transformer", partial(_transformer, model), None, needs
-            )
+            found[name] = Method("a sentence transformer", encode, needs=needs)
         elif name.lower() in METHODS:
             found[name.lower()] = METHODS[name.lower()]
         else:

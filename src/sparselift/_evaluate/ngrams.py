@@ -7,7 +7,6 @@ import scipy.sparse as sp
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.svm import LinearSVC
 
-from sparselift._errors import InputError
 from sparselift._types import Array
 
 _OWN_SHARE = 0.25  # NBSVM's β: how much of a weight is the SVM's, and not the mean magnitude.
@@ -20,8 +19,6 @@ def count_ngrams(texts: Sequence[Sequence[str]], n: int, *, ordered: bool = True
         runs = (tokens[i : i + k] for k in range(1, n + 1) for i in range(len(tokens) - k + 1))
         return [" ".join(run if ordered else sorted(run)) for run in runs]
 
-    if not any(texts):
-        raise InputError("Every text is empty. Check the text column.")
     return CountVectorizer(analyzer=grams, dtype=np.float32).fit_transform(texts).tocsr()
 
 

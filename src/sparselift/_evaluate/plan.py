@@ -11,6 +11,8 @@ from sparselift._evaluate.folds import deal_texts, fingerprint, sample
 from sparselift._io.datasets.read import Dataset
 from sparselift._types import Array
 
+_MOST_ALONE = 200  # Up to this many classes of one text may be a small sample of real classes.
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -27,7 +29,7 @@ class Plan:
     def cross_validation(cls, data: Dataset, n_folds: int, most: int | None, seed: int) -> Self:
         texts, names, notes = _sampled(data, most, seed, "texts")
         classes, labels = _number(names)
-        _require_classes(classes, "file")
+        _require_classes(names, "file")
         folds = deal_texts(texts, labels, n_folds, seed)
         if (n_used := len(np.unique(folds))) < 2:
             raise InputError("All the texts are the same, so none can be held out. Check --text.")
@@ -49,7 +51,7 @@ class Plan:
         tests, answers, more = _sampled(test, most, seed, "test texts")
         classes, labels = _number(names + answers)
         trained = {classes[label] for label in labels[: len(texts)]}
-        _require_classes(sorted(trained), "training file")
+        _require_classes(names, "training file")
         if unseen := [name for name in classes if name not in trained]:
             more.append(
                 f"Only the test file has these labels, so all miss them: {listing(unseen)}."
@@ -86,9 +88,17 @@ def _number(names: Sequence[str]) -> tuple[list[str], Array]:
     return list(places), np.array([places[name] for name in spelt])
 
 
-def _require_classes(classes: Sequence[str], where: str) -> None:
+def _require_classes(names: Sequence[str], where: str) -> None:
+    """There must be classes to tell apart, and labels that are classes rather than ids."""
+    classes, labels = _number(names)
     if len(classes) < 2:
         raise InputError(
             f"Every text of the {where} has the label {listing(classes)}. "
             "A comparison needs two labels or more; check --label."
+        )
+    alone = int(np.sum(np.bincount(labels) == 1))
+    if alone > max(_MOST_ALONE, len(labels) // 2):
+        raise InputError(
+            f"In the {where}, {alone:,} of {len(labels):,} texts have a label of their own, such "
+            f"as {listing(classes[:3])}. Choose a column of classes with --label."
         )

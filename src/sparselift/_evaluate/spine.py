@@ -10,7 +10,7 @@ from sparselift._types import Array
 
 _MOST_ACTIVE = 0.15
 _NOISE = 0.4
-_BATCH = 128
+_BATCH = 256
 _RATE = 3e-3
 
 
@@ -23,7 +23,7 @@ class Spine:
 
     @classmethod
     def learn(
-        cls, x: Array, n_units: int, rng: np.random.Generator, report: Report, steps: int = 2000
+        cls, x: Array, n_units: int, rng: np.random.Generator, report: Report, steps: int = 1000
     ) -> Self:
         """Adam on random batches, with a rate that falls to zero."""
         shapes = (x.shape[1] + 1, n_units), (n_units + 1, x.shape[1])

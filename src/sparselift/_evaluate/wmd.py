@@ -6,13 +6,12 @@ from itertools import pairwise
 import numpy as np
 import scipy.sparse as sp
 
-from sparselift._errors import OptionError, require
+from sparselift._errors import require
 from sparselift._evaluate.matrices import squared_distances, unit_rows
 from sparselift._evaluate.spaces import Space, smallest
 from sparselift._io.progress import Report
 from sparselift._types import Array
 
-MOST_TEXTS = 15_000
 _ROUNDING = 1e-5  # Bounds and distances are summed in different orders.
 
 
@@ -25,11 +24,6 @@ class WordMovers(Space):
 
     def __init__(self, counts: sp.csr_matrix, vectors: Array, report: Report) -> None:
         n = counts.shape[0]
-        if n > MOST_TEXTS:
-            raise OptionError(
-                f"wmd compares pairs of texts, and takes at most {MOST_TEXTS:,}; got {n:,}. "
-                "Use --sample, or leave it out."
-            )
         emd = require("ot", extra="bench").emd
         self._plan = partial(emd, check_marginals=False, center_dual=False)
         empty = sp.csr_matrix((np.diff(counts.indptr) == 0)[:, None])

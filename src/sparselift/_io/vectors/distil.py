@@ -1,19 +1,20 @@
 """Word vectors from a sentence-transformers model, which is given each word as a text."""
 
 import os
+from contextlib import nullcontext
 
 import numpy as np
 
 from sparselift._errors import InputError, require
-from sparselift._io.progress import progress_line
+from sparselift._io.progress import Report, progress_line
 from sparselift._threads import spans
 from sparselift._types import Array, StrPath
 
 _WORDS_AT_ONCE, _BATCH = 2048, 256
 
 
-def distil(name: StrPath, words: list[str]) -> Array:
-    """What the model gives for each word."""
+def distil(name: StrPath, words: list[str], progress: Report | None = None) -> Array:
+    """What the model gives for each word. ``progress`` stands in for a line of its own."""
     library = require("sentence_transformers", extra="distil")
     try:
         model = library.SentenceTransformer(os.fspath(name))
@@ -26,9 +27,9 @@ def distil(name: StrPath, words: list[str]) -> Array:
     texts = [word.encode(errors="replace").decode() for word in words]
     order = np.argsort(_lengths(model, texts), kind="stable")
     matrix = np.empty((0, 0), np.float32)
-    with progress_line("Distilling", None) as report:
+    with nullcontext(progress) if progress else progress_line("Distilling", None) as report:
         for span in spans(len(texts), _WORDS_AT_ONCE):
-            report(f"{span.start:,} of {len(texts):,} words")
+            report(f"{span.start:,} of {len(texts):,} encoded")
             batch = [texts[at] for at in order[span]]
             rows = model.encode(batch, batch_size=_BATCH, show_progress_bar=False)
             if not span.start:

@@ -70,6 +70,7 @@ data.words.forEach((word, row) => {
 });
 
 function findWords(text) {
+  if (rowOf.has(text)) return [{ spelt: text, word: rowOf.get(text) }];
   const found = [];
   for (const chunk of plain(text).split(/\s+/)) {
     const tokens = chunk.match(TOKEN) ?? [];

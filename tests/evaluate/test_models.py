@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_circles, make_classification
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+
+from sparselift._evaluate.matrices import bytes_a_row, squared_distances
+from sparselift._evaluate.models import linear_svm, neighbours, rbf_svm
+from sparselift._evaluate.spaces import Euclidean, Precomputed, smallest
+
+TRAIN, TEST = np.arange(300), np.arange(300, 400)
+ROWS, LABELS = make_classification(400, 8, flip_y=0.2, random_state=0)
+
+
+@pytest.mark.parametrize("kind", [np.asarray, sp.csr_matrix])
+def test_distances_with_common_and_rare_columns(kind):
+    rng = np.random.default_rng(0)
+    rows = rng.random((200, 60)) * (rng.random((200, 60)) < np.geomspace(0.002, 1, 60))
+    found = squared_distances(kind(rows[:30]), kind(rows))
+    np.testing.assert_allclose(found, cdist(rows[:30], rows, "sqeuclidean"), atol=1e-4)
+
+
+@pytest.mark.parametrize("k", [1, 4])
+def test_the_first_of_equal_distances_wins(k):
+    values = np.random.default_rng(0).integers(4, size=(20, 30)).astype(np.float32)
+    np.testing.assert_array_equal(smallest(values, k), np.argsort(values, kind="stable")[:, :k])
+
+
+@pytest.mark.parametrize("space", [Euclidean(ROWS), Precomputed(squared_distances(ROWS, ROWS))])
+@pytest.mark.parametrize("k", [1, 5])
+def test_neighbours_vote_as_scikit_learns_do(space, k):
+    expected = KNeighborsClassifier(k).fit(ROWS[TRAIN], LABELS[TRAIN]).predict(ROWS[TEST])
+    np.testing.assert_array_equal(neighbours(space, LABELS, TRAIN, TEST, ks=[k]), expected)
+
+
+def test_noisy_labels_get_the_larger_k():
+    tuned, wide = (neighbours(Euclidean(ROWS), LABELS, TRAIN, TEST, ks) for ks in ([1, 25], [25]))
+    np.testing.assert_array_equal(tuned, wide)
+
+
+def test_the_rbf_svm_with_the_papers_settings_is_libsvms_default():
+    expected = SVC(gamma="auto").fit(ROWS[TRAIN], LABELS[TRAIN]).predict(ROWS[TEST])
+    found = rbf_svm(Euclidean(ROWS), LABELS, TRAIN, TEST, gamma=1 / 8, costs=[1])
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e3])
+def test_the_tuned_rbf_svm_separates_circles_of_any_size(scale):
+    rows, labels = make_circles(400, factor=0.4, noise=0.05, random_state=0)
+    found = rbf_svm(Euclidean(scale * rows), labels, TRAIN, TEST)
+    np.testing.assert_array_equal(found, labels[TEST])
+
+
+def test_the_linear_svm_raises_c_for_a_faint_signal():
+    labels = (np.arange(400) % 4 == 0).astype(int)
+    rows = 0.1 * labels[:, None] + np.random.default_rng(0).normal(0, 1e-3, (400, 1))
+    assert not linear_svm(rows, labels, TRAIN, TEST, costs=[0.1]).any()
+    np.testing.assert_array_equal(linear_svm(rows, labels, TRAIN, TEST), labels[TEST])
+
+
+def test_a_sparse_number_takes_twice_the_bytes():
+    assert (bytes_a_row(np.eye(5)), bytes_a_row(sp.eye(5, format="csr"))) == (20, 8)
