@@ -45,18 +45,18 @@ def audit(
 
     This covers sums and means of word vectors, and not transformers.
     """
-    import sparselift as sl
     from sparselift._checks import whole_number
     from sparselift._evaluate.audit import audit as run_audit
     from sparselift._io.arrays import read_rows
     from sparselift._io.progress import progress_line
+    from sparselift._recover.pieces import read_with_pieces
 
     if [texts, vectors, rows].count("-") > 1:
         raise OptionError("Only one input can be standard input. Give the others as files.")
     seed = whole_number("--seed", seed, least=0)
     with open_texts(texts, text) as table:
         all_texts = [each for batch in table.batches(8192) for each in batch.texts]
-    stored, words = None if rows is None else read_rows(rows), sl.Vectors.read(vectors)
+    stored, words = None if rows is None else read_rows(rows), read_with_pieces(vectors)
     announce_compiling()
     with progress_line("Attacking", True) as report:
         result = run_audit(

@@ -66,6 +66,7 @@ def recover(
     """
     import sparselift as sl
     from sparselift._io.arrays import read_rows
+    from sparselift._recover.pieces import read_with_pieces
 
     method = method or (Method.lift if vectors is None else Method.mean)
     options = {"binary": binary, "pooling": pooling, "norm": norm, "vectors": vectors, "dim": dim}
@@ -78,7 +79,7 @@ def recover(
     announce_compiling()
     solve: Any
     if method == Method.mean:
-        solve = partial(sl.recover, vectors=sl.Vectors.read(vectors or ""), n_jobs=jobs)
+        solve = partial(sl.recover, vectors=read_with_pieces(vectors or ""), n_jobs=jobs)
     else:
         solve = encoders.make_encoder(method, codes=codes, seed=seed, jobs=jobs, **options).recover
     try:

@@ -16,7 +16,7 @@ from sparselift._recover.result import Recovery
 from sparselift._recover.rows import Target, as_rows
 from sparselift._recover.search import MAX_ITER, CountSearch
 from sparselift._recover.table import as_vectors, word_table
-from sparselift._threads import map_threads, single_threaded_blas, spans
+from sparselift._threads import single_threaded_blas, spans
 from sparselift._types import Array
 
 _ROWS_AT_ONCE = 1024
@@ -73,8 +73,8 @@ def recover(
 
     def recover_batch(batch: Array) -> list[Recovery]:
         targets = [Target.of(row, scaled=True) for row in batch]
-        pairs = list(zip(targets, run_searches(atoms, map(start, targets), n_jobs), strict=True))
-        return map_threads(lambda pair: judge(table, *pair), pairs, n_jobs)
+        fits = run_searches(atoms, map(start, targets), n_jobs)
+        return judge(table, list(zip(targets, fits, strict=True)), n_jobs)
 
     return in_batches(recover_batch, rows, progress)
 

@@ -1,28 +1,40 @@
 """Whether an answer that reproduces a row could have done so without being the truth."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import gammaln
 
+from sparselift._recover.compounds import remainders
 from sparselift._recover.fit import Fit
 from sparselift._recover.result import Recovery
 from sparselift._recover.rows import Target
 from sparselift._recover.table import WordTable
+from sparselift._threads import map_threads
 from sparselift._types import Array
 
 _MARGIN = 14.0  # Nats: about one chance in a million.
 _MOST_LOOK_ALIKES = 2000
 
 
-def judge(table: WordTable, target: Target, fit: Fit) -> Recovery:
-    """Name the words of a fit, and say how far it can be trusted."""
-    fits = fit.slack is not None and _beyond_chance(table, fit, fit.slack)
+def judge(
+    table: WordTable, answers: Sequence[tuple[Target, Fit]], n_jobs: int | None
+) -> list[Recovery]:
+    """Name the words of each fit, and say how far it can be trusted."""
+    table.compounds.study((f.ids for _, f in answers if f.slack is not None and f.whole), n_jobs)
+    return map_threads(lambda answer: _verdict(table, *answer), answers, n_jobs)
+
+
+def _verdict(table: WordTable, target: Target, fit: Fit) -> Recovery:
+    if fit.slack is not None:
+        fit = replace(fit, slack=np.maximum(fit.slack, target.floor))
+    fits = fit.slack is not None and _beyond_chance(table, target, fit, fit.slack)
     groups = [table.sharing(candidate) for candidate in fit.ids]
     exact = fits and fit.whole
     if exact and len(fit.ids):
         rivals = _rivals(table, target, fit)
-        exact = rivals is not None and not len(rivals)
+        exact = rivals is not None and not len(rivals) and not _regroups(table, target, fit)
         for position, other in [] if rivals is None else rivals:
             groups[position] += table.sharing(other)
     if fit.unit and target.scaled:
@@ -44,10 +56,14 @@ def name_words(fit: Fit, groups: list[list[str]], *, exact: bool, fits: bool) ->
     )
 
 
-def _beyond_chance(table: WordTable, fit: Fit, slack: Array) -> bool:
+def _beyond_chance(table: WordTable, target: Target, fit: Fit, slack: Array) -> bool:
     """Whether the row holds more information than it takes to name any answer of this size."""
     size, dim = fit.terms.shape
-    if not size or (table.independent and fit.whole):
+    if not size:
+        return True
+    if slack.max() >= np.abs(target.values).max() / 2:  # Signs alone say nothing of the counts.
+        return False
+    if table.independent and fit.whole:
         return True
     power = np.sum((fit.weights / fit.counts) ** 2 * np.sum(fit.terms**2, axis=1))
     # Sums of sign vectors fall on a grid, and say no more for being stored finely.
@@ -70,11 +86,29 @@ def _rivals(table: WordTable, target: Target, fit: Fit) -> Array | None:
     # A rival is near what would make up the whole residual. It may take a scale of its own too.
     centres, reach = leaving + (target.values / scale - total), 2 * fit.slack / scale
     pairs = table.look_alikes(centres, reach, _MOST_LOOK_ALIKES, unit=fit.unit)
-    # With one word, a smaller count is only another scale.
-    fewer = (total - fit.terms)[: 0 if target.scaled and len(fit.ids) == 1 else None]
-    if len(pairs) == _MOST_LOOK_ALIKES or target.fitted(fewer, fit.slack).any():
+    if len(pairs) == _MOST_LOOK_ALIKES or recounts(target, fit):
         return None
     pairs = pairs[np.append(fit.ids, -1)[pairs[:, 0]] != pairs[:, 1]]
     entering = (table.unit_terms if fit.unit else table.terms)(pairs[:, 1])
     pairs = pairs[target.fitted(total - leaving[pairs[:, 0]] + entering, fit.slack)]
     return None if (pairs[:, 0] == len(fit.ids)).any() else pairs
+
+
+def recounts(target: Target, fit: Fit) -> bool:
+    """Whether the row is also reproduced with one more or one fewer of one of the fit's words."""
+    assert fit.slack is not None
+    if target.scaled and len(fit.ids) == 1:  # Another count is only another scale.
+        return False
+    steps = np.vstack([fit.terms, -fit.terms])
+    return bool(target.fitted(fit.counts @ fit.terms + steps, fit.slack).any())
+
+
+def _regroups(table: WordTable, target: Target, fit: Fit) -> bool:
+    """Whether a word could give way to several that add up to it, or several words to one."""
+    assert fit.slack is not None
+    terms = table.unit_terms if fit.unit else table.terms
+    changes = [remainders(terms(table.compounds.wholes(fit.ids)), fit.terms)]
+    for word, term in zip(fit.ids.tolist(), fit.terms, strict=True):
+        if (parts := table.compounds.parts(word)) is not None:
+            changes.append(-remainders(term[None], terms(parts)))
+    return bool(target.fitted(fit.counts @ fit.terms + np.vstack(changes), fit.slack).any())

@@ -6,6 +6,7 @@ neighbour.
 """
 
 from collections.abc import Sequence
+from itertools import chain, combinations, islice, product
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from sparselift._recover.ngrams import Grams
 from sparselift._types import Array
 
 GAP = -1
-_STEPS = 1_000_000
+_STEPS, _WAYS = 1_000_000, 200  # The work limits of one text.
 
 
 def best_order(
@@ -26,36 +27,61 @@ def best_order(
 
     ``grams`` holds the bigrams, then the trigrams, and so on.
     """
-    gap, scores = len(words), step_scores(words)
-    pairs, times, lacking = _edges(counts, grams[0])
-    if (lacking < 0).any() or not lacking.any():
-        return None, 0
-    ends = np.flatnonzero(lacking)
+    gap, scores, pairs = len(words), step_scores(words), grams[0].members
+    ways = _pair_counts(counts, grams[0])
+    best, highest, total = None, -np.inf, 0
+    for times in ways:
+        graph, left = _graph(pairs, times, _lacking(counts, pairs, times), scores)
+        stock = _stock(gap, grams[1:])
+        walk, found = best_walk(graph, left, stock, len(grams) + 1, scores, _STEPS // len(ways))
+        path = np.concatenate([[gap + 1], walk[1:-1], [gap + 1]])
+        if found and (score := scores[path[:-1], path[1:]].sum()) > highest:
+            best, highest = np.where(walk == gap, GAP, walk)[1:-1].tolist(), score
+        total += found
+    return best, total
+
+
+def _lacking(counts: Array, pairs: Array, times: Array) -> Array:
+    """How many neighbours each word lacks, if the pairs occur so many times."""
+    lacking = 2 * counts.astype(np.int64)
+    np.subtract.at(lacking, pairs, times[:, None])
+    return lacking
+
+
+def _pair_counts(counts: Array, bigrams: Grams) -> list[Array]:
+    """How often each pair may occur. There are several ways where pairs share a vector."""
+    pairs, kinds = bigrams.members, bigrams.kinds
+    alone = np.bincount(kinds)[kinds] == 1
+    sure = np.where(alone, bigrams.counts[kinds], 0)
+    room = _lacking(counts, pairs, sure)[pairs].min(axis=1) // (1 + (pairs[:, 0] == pairs[:, 1]))
+    choices = []
+    for kind in np.unique(kinds[~alone]):
+        alike = np.flatnonzero(kinds == kind)
+        places = np.repeat(alike, room[alike].clip(0)).tolist()
+        if bigrams.counts[kind] > len(places):
+            return []
+        choices.append(dict.fromkeys(islice(combinations(places, bigrams.counts[kind]), _WAYS)))
+    ways = []
+    for chosen in islice(product(*choices), _WAYS):
+        times = sure + np.bincount(np.fromiter(chain(*chosen), int), minlength=len(pairs))
+        lacking = _lacking(counts, pairs, times)
+        if lacking.min() >= 0 and lacking.any():
+            ways.append(times)
+    return ways
+
+
+def _graph(
+    pairs: Array, times: Array, lacking: Array, scores: Array
+) -> tuple[tuple[Array, Array, Array], Array]:
+    """The graph as ``best_walk`` takes it, and how often each edge is to be walked."""
+    gap, ends = len(lacking), np.flatnonzero(lacking)
     pairs = np.vstack([pairs, np.column_stack([ends, np.full(len(ends), gap)])])
-    times = np.concatenate([times, lacking[ends]])
     both_ways = np.flatnonzero(pairs[:, 0] != pairs[:, 1])
     tails, heads = np.vstack([pairs, pairs[both_ways, ::-1]]).T
     edges = np.concatenate([np.arange(len(pairs)), both_ways])
     order = np.lexsort((-scores[tails, heads], tails))  # Likely walks first, in case time runs out.
     graph = np.searchsorted(tails[order], np.arange(gap + 2)), heads[order], edges[order]
-    walk, found = best_walk(graph, times, _stock(gap, grams[1:]), len(grams) + 1, scores, _STEPS)
-    return (np.where(walk == gap, GAP, walk)[1:-1].tolist() if found else None), found
-
-
-def _edges(counts: Array, bigrams: Grams) -> tuple[Array, Array, Array]:
-    """The pairs, how often each occurs, and how many neighbours each word still lacks."""
-    pairs, kinds = bigrams.members, bigrams.kinds
-    alone = np.bincount(kinds)[kinds] == 1
-    times = np.where(alone, bigrams.counts[kinds], 0)
-    lacking = 2 * counts.astype(np.int64)
-    np.subtract.at(lacking, pairs, times[:, None])
-    for kind in np.unique(kinds[~alone]):  # Share a kind among the pairs that have most room.
-        alike = np.flatnonzero(kinds == kind)
-        for _ in range(min(bigrams.counts[kind], lacking.sum() + 1)):
-            chosen = alike[lacking[pairs[alike]].min(axis=1).argmax()]
-            times[chosen] += 1
-            np.subtract.at(lacking, pairs[chosen], 1)
-    return pairs[times > 0], times[times > 0], lacking
+    return graph, np.concatenate([times, lacking[ends]])
 
 
 def _stock(size: int, grams: Sequence[Grams]) -> tuple[Array, Array, Array]:

@@ -19,7 +19,8 @@ def as_rows(rows: Any, width: int, expected: str) -> Any:
     """A two-dimensional array or CSR matrix of finite numbers. ``expected`` explains the width."""
     if not sparse.issparse(rows):
         if hasattr(rows, "detach"):  # A PyTorch tensor, perhaps of a type that NumPy lacks.
-            rows = rows.detach().cpu().double()
+            rows = rows.detach().cpu()
+            rows = rows.float() if "bfloat16" in str(rows.dtype) else rows
         try:
             rows = np.asarray(rows)
             rows = np.array(rows.tolist(), float) if rows.dtype == object else rows
@@ -58,19 +59,22 @@ class Target:
     """One row, and how far each entry may be from the sum that it stands for.
 
     ``slacks`` starts with the rounding of float32 arithmetic. If the values look as if they were
-    stored more coarsely, that follows.
+    stored more coarsely, that follows. ``floor`` is the rounding that the row's type implies: an
+    answer that fits more closely than that may do so by luck.
     """
 
     values: Array
     slacks: list[Array]
     scaled: bool  # Whether the sum was multiplied by an unknown number.
+    floor: Array | float = 0.0
 
     @classmethod
     def of(cls, row: Array, *, scaled: bool) -> "Target":
         values = np.asarray(row, np.float64)
         fine = np.full(len(values), _ARITHMETIC * np.abs(values).max(initial=0))
         coarse = _storage_error(values) if values.any() else None
-        return cls(values, [fine] if coarse is None else [fine, fine + coarse], scaled)
+        floor = np.spacing(np.abs(row)).astype(float) / 2 if row.dtype.kind == "f" else 0.5
+        return cls(values, [fine] if coarse is None else [fine, fine + coarse], scaled, floor)
 
     def fitted(self, sums: Array, slack: Array) -> Array:
         """Whether each sum, at some scale if that is unknown, is within ``slack`` everywhere."""
@@ -89,6 +93,8 @@ def _storage_error(values: Array) -> Array | float | None:
     step = sizes.max() / np.round(sizes.max() / step)
     if step > 1e-4 * sizes.max() and _are_whole(values / step, 0.01):
         return step / 2  # Whole numbers, perhaps scaled back.
+    if sizes.max() <= 256 and _are_whole(values, 0):
+        return 0.5  # Too few different values for any two to be one step apart.
     fractions, exponents = np.frexp(values)
     for bits, finest in reversed(_HALF_TYPES):
         if _are_whole(fractions * 2**bits, 0):

@@ -8,6 +8,7 @@ from sparselift._errors import InputError
 from sparselift._io.vectors.table import Vectors
 from sparselift._kernels.select import look_alikes
 from sparselift._recover.cache import once_per_table
+from sparselift._recover.compounds import Compounds
 from sparselift._recover.dictionary import Dictionary
 from sparselift._recover.prior import word_nats
 from sparselift._recover.scheme import inverse_lengths
@@ -58,6 +59,7 @@ class WordTable:
             self.stretch[part] = np.linalg.norm(atoms, axis=1)
             self.atoms[part] = atoms / self.stretch[part, None]
 
+        self.compounds = Compounds(self.atoms)
         self._probe = np.ascontiguousarray(matrix[self.rows, :_PROBED].T)
         self._ones = np.ones(count, np.float32)
         values = np.unique(matrix[self.rows[:256]].astype(np.float64))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -19,14 +18,18 @@ _LONGEST_TEXT = 100_000
 
 
 def recover_texts(reader: BlockReader, rows: Array) -> list[Recovery]:
-    return map_threads(partial(_result, reader), reader.read(rows), reader.n_jobs)
-
-
-def _result(reader: BlockReader, reading: Reading) -> Recovery:
-    bag, grams = reading.bag, reading.grams
-    result = judge(reader.table, reading.target, replace(bag, unit=True))
+    readings = reader.read(rows)
+    answers = [(reading.target, replace(reading.bag, unit=True)) for reading in readings]
+    bags = judge(reader.table, answers, reader.n_jobs)
     if reader.scheme.ngrams == 1:
-        return result
+        return bags
+    return map_threads(
+        lambda i: _in_order(reader, readings[i], bags[i]), range(len(bags)), reader.n_jobs
+    )
+
+
+def _in_order(reader: BlockReader, reading: Reading, result: Recovery) -> Recovery:
+    bag, grams = reading.bag, reading.grams
     words = [reader.table.word(candidate) for candidate in bag.ids]
     order: list[int] | None = None
     found = 0
