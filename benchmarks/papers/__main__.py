@@ -20,6 +20,7 @@ PARTS = {
     "sweep": sweep.report,
     "disc": disc.report_texts,
     "pairs": disc.report_pairs,
+    "orders": disc.report_orders,
     "variants": disc.report_variants,
 }
 

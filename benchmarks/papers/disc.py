@@ -86,6 +86,15 @@ def accuracy(method: str, name: str, most: int | None, vectors: sl.Vectors, **op
     return float(np.concatenate(right).mean())
 
 
+def reordered_accuracy(most: int | None, vectors: sl.Vectors, seed: int) -> float:
+    """BonC 2 on SST-5 with its training rows shuffled, which changes only each class's C."""
+    texts, labels, folds = load("SST-5", most)
+    [(train, test)] = splits(folds)
+    rows = represent("BonC 2", texts, vectors)(train)
+    train = np.random.default_rng(seed).permutation(train)
+    return float(np.mean(logistic(rows, labels, train, test) == labels[test]))
+
+
 def random_accuracy(name: str, most: int | None, dim: int) -> float:
     words = sorted({word for tokens in split(load(name, most)[0]) for word in tokens})
     return accuracy("DisC 2", name, most, sl.Vectors.random(words, dim))
@@ -104,7 +113,8 @@ def pair_scores(method: str, most: int | None, vectors: sl.Vectors) -> list[floa
         return np.hstack([np.abs(a - b), a * b]), columns, train, test
 
     def classified(rows, labels, train, test) -> float:
-        return float(np.mean(logistic(rows, labels, train, test, intercept=True) == labels[test]))
+        rows = np.hstack([rows, np.ones_like(rows[:, :1])])  # An intercept, as liblinear adds it.
+        return float(np.mean(logistic(rows, labels, train, test) == labels[test]))
 
     rows, columns, train, test = read("pairs/SICK_{}.txt", 1)
     ratings = np.array(columns[3], float)
@@ -163,3 +173,13 @@ def report_variants(study: Study) -> None:
         ]
     scores["BonC 2"] = [_score(study, "BonC 2", name) for name in names]
     print_table(["Method", *names], ([title, *_beside(s, [])] for title, s in scores.items()))
+
+
+def report_orders(study: Study) -> None:
+    print("\n## BonC 2 on SST-5, with the training rows in other orders")
+    most, seeds = study.size.disc_rows, range(8)
+    scores = [
+        study.result(("order", seed, most), reordered_accuracy, most, study.vectors, seed)
+        for seed in seeds
+    ]
+    print_table(["Seed", *map(str, seeds)], [["Accuracy", *_beside(scores, [])]])
