@@ -123,8 +123,8 @@ def _json(row: int, result: "Recovery") -> str:
 def _summarise(results: list["Recovery"]) -> None:
     tally = Counter(map(_status, results))
     say(
-        f"Of {len(results):,} rows, {tally['exact']:,} are exact, {tally['fits']:,} more fit, "
-        f"and {tally['guess']:,} are guesses."
+        f"Rows: {tally['exact']:,} exact, {tally['fits']:,} more that fit, "
+        f"{tally['guess']:,} guessed."
     )
     if any(result.tokens for result in results):
         several = sum(result.n_orders > 1 for result in results)

@@ -83,6 +83,8 @@ def audit(
     sample = min(sample, len(chosen))
     bags = [counts.indices[a:b] for a, b in pairwise(counts.indptr[: sample + 1])]
     truths = [set().union(*_pieces([vectors.words[i] for i in bag])) for bag in bags]
+    tokens = split([texts[i] for i in chosen[:sample]])
+    unknown = [" ".join(set(all_) - truth) for all_, truth in zip(tokens, truths, strict=True)]
 
     trials, all_defences = [], defences(dim, random_state)
     for number, defence in enumerate(all_defences, 1):
@@ -91,7 +93,7 @@ def audit(
         width = stored.shape[1]
         table = vectors if width == dim else Vectors(vectors.words, vectors.matrix[:, :width])
         results = recover(stored[:sample], table, n_jobs=n_jobs)
-        tallies = np.array(list(map(_tally, results, truths)))
+        tallies = np.array(list(map(_tally, results, truths, unknown)))
         agreement = neighbour_agreement(clean, stored, sample)
         trials.append(
             Trial(defence.name, agreement, _leak(tallies), _by_length(tallies, lengths[:sample]))
@@ -121,7 +123,7 @@ def _with_words(chosen: Array, counts: Any, vectors: Vectors) -> tuple[Array, An
             "No text has a word that the vectors know. Check the column and the table."
         )
     if not kept.all():
-        warn(f"Skipped {np.count_nonzero(~kept):,} texts with no word that the vectors know.")
+        warn(f"Skipped {(~kept).sum():,} of the texts: the vectors know no word in them.")
     return chosen[kept], counts[kept]
 
 
@@ -142,13 +144,17 @@ def _pieces(words: Sequence[str]) -> list[set[str]]:
     return [{token for token in tokens if token.isalnum()} for tokens in split(words)]
 
 
-def _tally(result: Recovery, truth: set[str]) -> tuple[int, int, int, bool]:
-    """The words that were right, that were claimed and that there were, and whether they fit."""
+def _tally(result: Recovery, truth: set[str], unknown: str) -> tuple[int, int, int, bool]:
+    """The words that were right, that were claimed and that there were, and whether they fit.
+
+    A tool may cut the text's ``unknown`` words into parts. Those count neither for nor against.
+    """
     groups = {group[0]: group for group in result.groups}
     claimed: set[str] = set()
     for word in result.counts:  # A group is as good as its right word.
         claimed |= max(_pieces(groups.get(word, [word])), key=lambda pieces: len(pieces & truth))
-    return len(claimed & truth), len(claimed), len(truth), result.fits
+    right, wrong = len(claimed & truth), sum(word not in unknown for word in claimed - truth)
+    return right, right + wrong, len(truth), result.fits
 
 
 def _leak(tallies: Array) -> Leak:

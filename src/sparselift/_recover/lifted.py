@@ -8,7 +8,7 @@ import numpy as np
 from sparselift._kernels.contained import contained
 from sparselift._lift.codes import Codes
 from sparselift._recover.cache import once_per_table
-from sparselift._recover.certainty import name_words
+from sparselift._recover.certainty import name_words, recounts
 from sparselift._recover.fit import Fit, no_fit
 from sparselift._recover.prior import word_nats
 from sparselift._recover.result import Recovery
@@ -59,6 +59,7 @@ class LiftReader:
         else:
             fit = solve(terms, nats, target, self.max_iter)
             unique = fit.slack is not None and all_tried and _is_unique(terms, fit.ids)
+            unique = unique and not _has_neighbour(target, fit, terms)
         if negative := np.linalg.norm(np.minimum(whole.values, 0)):
             left = np.hypot(fit.residual * np.linalg.norm(target.values), negative)
             fit = replace(fit, slack=None, residual=float(left / np.linalg.norm(whole.values)))
@@ -89,6 +90,14 @@ def _is_unique(terms: Array, ids: Array) -> bool:
     if np.linalg.matrix_rank(units[ids], 1e-5) < len(ids):
         return False
     return len(ids) == len(terms) or separating_direction(units, ids) is not None
+
+
+def _has_neighbour(target: Target, fit: Fit, terms: Array) -> bool:
+    """Whether rounding hides the difference that adding, removing or swapping a word makes."""
+    assert fit.slack is not None
+    others, total = np.delete(terms, fit.ids, axis=0), fit.counts @ fit.terms
+    starts = [total, *(total - fit.terms)] if len(target.slacks) > 1 else []
+    return recounts(target, fit) or any(target.fitted(s + others, fit.slack).any() for s in starts)
 
 
 def _cover(target: Target, terms: Array, nats: Array) -> Fit:

@@ -1,0 +1,161 @@
+"""Each kernel of recovery against a plain reference."""
+
+from collections import Counter
+from itertools import pairwise, permutations, product
+
+import numpy as np
+import pytest
+import scipy.optimize
+import scipy.sparse as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import gammaln
+
+from sparselift._kernels.contained import contained
+from sparselift._kernels.keys import make_table
+from sparselift._kernels.nnls import nnls
+from sparselift._kernels.polish import polish
+from sparselift._kernels.select import eliminate, highest, look_alikes
+from sparselift._kernels.walks import best_walk
+
+seeds = st.integers(0, 1 << 30)
+quick = settings(max_examples=40)
+
+
+@quick
+@given(seeds, st.integers(1, 12), st.integers(1, 20), st.booleans(), st.booleans())
+def test_nnls_reaches_scipys_residual(seed, dim, count, warm, repeated):
+    rng = np.random.default_rng(seed)
+    columns, target = rng.normal(size=(dim, count)), rng.normal(size=dim)
+    if repeated:
+        columns[:, -1] = columns[:, 0]
+    x = rng.normal(size=count).clip(0) * warm
+    assert nnls(columns.T @ columns, columns.T @ target, x, 1e-9, 10 * count)
+    assert x.min() >= 0
+    wanted = scipy.optimize.nnls(columns, target, maxiter=1000)[0]
+    left = [np.linalg.norm(columns @ weights - target) for weights in (x, wanted)]
+    assert left[0] == pytest.approx(left[1], abs=1e-6)
+
+
+def test_nnls_says_when_it_ran_out_of_steps():
+    x = np.zeros(3)
+    assert not nnls(np.eye(3), np.array([1.0, 3.0, 2.0]), x, 1e-9, 2)
+    assert x.tolist() == [0, 3, 2]
+
+
+@quick
+@given(seeds, st.integers(0, 300), st.integers(1, 40), st.sampled_from([-np.inf, 0.0, 1.0]))
+def test_highest_is_the_top_of_a_sort(seed, size, count, floor):
+    scores, gains = np.random.default_rng(seed).normal(size=(2, size)).astype(np.float32)
+    values = scores * gains
+    wanted = [i for i in np.argsort(-values)[:count] if values[i] > floor]
+    found = highest(scores, gains, floor, count)
+    assert sorted(found[found >= 0]) == sorted(wanted)
+
+
+@quick
+@given(seeds, st.integers(1, 9))
+def test_eliminate_is_refitting_without_each_column(seed, count):
+    rng = np.random.default_rng(seed)
+    columns, target = rng.normal(size=(14, count)), rng.normal(size=14)
+    costs = rng.uniform(1, 5, count)
+
+    def fit(kept):
+        weights = np.linalg.lstsq(columns[:, kept], target)[0]
+        return weights, np.sum((target - columns[:, kept] @ weights) ** 2)
+
+    kept, dropped, added = list(range(count)), [], []
+    while kept:
+        weights, left = fit(kept)
+        losses = np.array([fit([j for j in kept if j != i])[1] - left for i in kept])
+        drop = np.argmin(np.sign(weights) * losses / costs[kept])
+        dropped.append(kept.pop(drop))
+        added.append(losses[drop])
+    order, losses = eliminate(np.linalg.inv(columns.T @ columns), fit(range(count))[0], costs)
+    assert order.tolist() == dropped[::-1]
+    np.testing.assert_allclose(losses, added[::-1], atol=1e-9)
+
+
+@quick
+@given(seeds, st.sampled_from([1, 30, 1100]), st.sampled_from([3, 10_000]))
+def test_look_alikes_are_all_pairs_within_reach(seed, count, most):
+    rng = np.random.default_rng(seed)
+    matrix = rng.integers(-2, 3, (count + 5, 4)).astype(np.float32)
+    rows, gains = rng.permutation(count + 5)[:count], rng.integers(1, 3, count).astype(np.float32)
+    centres = rng.integers(-2, 3, (3, 4)).astype(np.float32)
+    reach = rng.choice([0.5, 1.5], 4).astype(np.float32)
+    near = (np.abs(matrix[rows] * gains[:, None] - centres[:, None]) <= reach).all(axis=2)
+    probe = np.ascontiguousarray(matrix[rows, :2].T)
+    pairs = look_alikes((matrix, rows, gains, probe), centres, reach, most)
+    assert len(np.unique(pairs, axis=0)) == min(near.sum(), most)
+    assert near[pairs[:, 0], pairs[:, 1]].all()
+
+
+@quick
+@given(seeds)
+def test_contained_codes_are_nowhere_above_the_ceiling(seed):
+    rng = np.random.default_rng(seed)
+    dense = (rng.integers(1, 4, (40, 6)) * (rng.random((40, 6)) < 0.25)).astype(np.float32)
+    codes, ceiling = sp.csr_matrix(dense), rng.choice([0, 2, np.inf], 6)
+    wanted = np.flatnonzero((dense <= ceiling).all(axis=1) & dense.any(axis=1))
+    found = contained((codes.indptr, codes.indices, codes.data), ceiling)
+    assert found.tolist() == wanted.tolist()
+
+
+@quick
+@given(seeds, st.booleans())
+def test_polish_ends_where_no_one_move_is_likelier(seed, scaled):
+    rng, dim = np.random.default_rng(seed), 20
+    words, nats = rng.normal(size=(6, dim)), rng.uniform(2, 6, 6)
+    row = np.array([2, 1, 1, 0, 0, 0]) @ words + rng.normal(size=dim) / 2
+    words, row = words / np.linalg.norm(row), row / np.linalg.norm(row)
+
+    def misfit(counts):
+        total = counts @ words
+        if scaled and total.any():
+            total = total * max(total @ row, 0) / (total @ total)
+        return np.sum((row - total) ** 2)
+
+    def cost(counts):
+        orders = gammaln(counts.sum() + 1) - gammaln(counts + 1).sum()
+        return dim / 2 * np.log(misfit(counts)) + counts @ nats - orders
+
+    counts = rng.integers(0, 3, 6).astype(float)
+    before = cost(counts)
+    left = polish(words @ words.T, words @ row, counts, nats, dim, scaled, 100)
+    assert left == pytest.approx(misfit(counts))
+    assert cost(counts) <= before
+    for added, removed in product(np.eye(7, 6), repeat=2):
+        if (counts - removed).min() >= 0:
+            assert cost(counts + added - removed) >= cost(counts) - 1e-6
+
+
+def _grams(text, length):
+    return Counter(tuple(sorted(text[i : i + length])) for i in range(len(text) - length + 1))
+
+
+@quick
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=7), st.sampled_from([2, 3]), seeds)
+def test_best_walk_is_the_best_of_all_permutations(text, longest, seed):
+    rng, home = np.random.default_rng(seed), 4
+    scores, marks = rng.normal(size=(6, 6)), rng.integers(1, 1 << 50, 5)
+    edges, triples = _grams([home, *text, home], 2), _grams(text, 3) if longest == 3 else {}
+    arcs = sorted({(*ends, i) for i, pair in enumerate(edges) for ends in (pair, pair[::-1])})
+    tails, heads, numbers = map(np.array, zip(*arcs, strict=True))
+    keys = np.array([marks[list(triple)].sum() for triple in triples], np.int64)
+    walk, found = best_walk(
+        (np.searchsorted(tails, np.arange(6)), heads, numbers),
+        np.array(list(edges.values())),
+        (marks, make_table(keys), np.array(list(triples.values()), np.int64)),
+        longest,
+        scores,
+        10**6,
+    )
+    fitting = {
+        order: sum(scores[step] for step in pairwise([5, *order, 5]))
+        for order in set(permutations(text))
+        if _grams([home, *order, home], 2) == edges
+        and (longest == 2 or _grams(order, 3) == triples)
+    }
+    assert found == len({min(order, order[::-1]) for order in fitting})
+    assert fitting[tuple(walk[1:-1])] == pytest.approx(max(fitting.values()))
