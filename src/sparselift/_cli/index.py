@@ -141,7 +141,7 @@ def duplicates(
     as_json: AsJson = False,
     jobs: Jobs = -1,
 ) -> None:
-    """List the pairs of texts that are nearly the same, the most similar first."""
+    """List the pairs of texts that are nearly the same."""
     from sparselift._search.index import Index
 
     announce_compiling()
@@ -260,7 +260,7 @@ def _number(name: str) -> "Id":
 def _held(index: "Index", names: list[str]) -> list["Id | None"]:
     """The index's own id for each name, which a file cannot mark as a string or a number."""
     numbers = [_number(name) for name in names]
-    as_name, as_number = index._holds(names).tolist(), index._holds(numbers).tolist()
+    as_name, as_number = index._holds([*names]).tolist(), index._holds(numbers).tolist()
     return [
         names[at] if as_name[at] else numbers[at] if as_number[at] else None
         for at in range(len(names))

@@ -29,6 +29,7 @@ _ORDERS = {
 }
 _CONDITION = re.compile(r"(.+?)(!=|<=|>=|<|>|==?)(.*)", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?")
+_DATE = re.compile(r"\d{4}-\d\d")
 
 
 def parse_where(conditions: list[str] | None) -> dict[str, Callable[[Any], bool]]:
@@ -64,6 +65,6 @@ def _holds(value: Any, sign: str, wanted: str) -> bool:
     if _NUMBER.fullmatch(wanted) and not (isinstance(value, str) and sign in ("=", "!=")):
         if _NUMBER.fullmatch(text):
             return compare(Decimal(text), Decimal(wanted))
-        if not text[:1].isdigit():  # A date may be compared with its year; "n/a" may not.
+        if not _DATE.match(text):  # A date may be compared with a year; "n/a" may not.
             return sign == "!="
     return compare(text, wanted)

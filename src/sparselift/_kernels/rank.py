@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from sparselift._kernels.jit import inner, kernel
-from sparselift._kernels.simd import LANES, load, spread, store
+from sparselift._kernels.lanes import lowest_bit
+from sparselift._kernels.simd import load, store, zeros
 from sparselift._types import Array
 
 COSINE, INNER, EUCLIDEAN = range(3)
-BLOCK = 64
+LANES, BLOCK = 16, 64
 
 Space = tuple[Array, Array, Array, Array]
 """The codes in CSR form (indptr, concepts, values), and a weight for each word."""
@@ -40,6 +40,11 @@ def _compare(_: Any, left: Any, right: Any) -> Any:
 
 
 _at_least: Any = intrinsic(_compare)
+
+
+@inner
+def _load(array: Array, at: int) -> Any:
+    return load(zeros(LANES), array, at)
 
 
 @inner
@@ -102,10 +107,10 @@ def _add_bm25(
 @inner
 def _word_products(word: int, space: Space, vectors: Array) -> Any:
     indptr, concepts, values, weights = space
-    total = spread(0)
+    total = zeros(LANES)
     for entry in range(np.uint64(indptr[word]), np.uint64(indptr[word + 1])):
-        total += spread(values[entry]) * load(vectors, np.int64(concepts[entry]) * LANES)
-    return total * spread(weights[word])
+        total += values[entry] * _load(vectors, np.int64(concepts[entry]) * LANES)
+    return weights[word] * total
 
 
 @kernel
@@ -151,9 +156,9 @@ def rank(
 
     gains, reaches = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32)
     bars, scores = np.full(LANES, np.inf, np.float32), np.zeros(LANES, np.float32)
-    lifted = False
+    lifted, ones = False, np.ones(LANES, np.float32)
     for concept in range(len(vectors)):
-        store(vectors, concept * LANES, spread(0))
+        store(vectors, concept * LANES, zeros(LANES))
     for lane in range(count):
         query = first + lane
         gains[lane], reaches[lane] = query_gains[query], query_reaches[query]
@@ -172,27 +177,27 @@ def rank(
             for at in range(BLOCK):
                 lexical[lane, np.uint64(block + at)] = 0
         for text in range(block, min(block + BLOCK, len(keys))):
-            total = load(tile, (text - block) * LANES)
-            if not (_at_least(total + load(reaches, 0), load(bars, 0)) and allowed[text]):
+            total = _load(tile, (text - block) * LANES)
+            if not (_at_least(total + _load(reaches, 0), _load(bars, 0)) and allowed[text]):
                 continue
             if lifted:
-                product = spread(0)
+                product = zeros(LANES)
                 for at in range(np.uint64(starts[text]), np.uint64(starts[text + 1])):
                     word = np.uint32(words[at])
                     if known[word] == 0:
                         n_known += 1
                         known[word] = n_known
                         store(products, n_known * LANES, _word_products(word, space, vectors))
-                    product += load(products, np.int64(known[word]) * LANES)
+                    product += _load(products, np.int64(known[word]) * LANES)
                 if measure == COSINE and squares[text] > 0:
-                    product = product * spread(np.float32(1) / np.sqrt(squares[text]))
-                total += product * load(gains, 0)
+                    product = np.float32(1) / np.sqrt(squares[text]) * product
+                total += product * _load(gains, 0)
                 if measure == EUCLIDEAN:
-                    total += spread(-squares[text])
-            lanes = _at_least(total, load(bars, 0))
+                    total += -squares[text] * _load(ones, 0)
+            lanes = _at_least(total, _load(bars, 0))
             store(scores, 0, total)
             while lanes:
-                lane = trailing_zeros(lanes)
+                lane = lowest_bit(lanes)
                 _offer(scores[lane], keys[text], base + text, best, first + lane)
                 bars[lane] = best[0][first + lane, 0]
                 lanes &= lanes - 1

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 from sparselift._kernels.near_pairs import near_pairs, tails
 from sparselift._search.analysis import Analyser, owners
 from sparselift._search.ids import in_order
-from sparselift._search.results import Duplicate
+from sparselift._search.results import Duplicate, Id
 from sparselift._search.scoring import idf
 from sparselift._search.segment import Segment
 from sparselift._threads import map_threads, spans
@@ -21,7 +21,7 @@ from sparselift._types import Array
 
 _ROWS_A_JOB = 2048
 _PAIRS_AT_ONCE = 8192
-_DIGITS = 5  # Scores are rounded, so that copies score exactly 1.
+_DIGITS = 5  # Scores are rounded to what float32 can vouch for.
 
 
 def find_duplicates(
@@ -33,13 +33,15 @@ def find_duplicates(
 ) -> list[Duplicate]:
     rows = [np.flatnonzero(mask) for mask in allowed]
     ids = [id for segment, own in zip(segments, rows, strict=True) for id in segment.ids(own)]
-    stems, bar = _stem_rows(segments, rows), max(2 * threshold - 1 - 2 * 10.0**-_DIGITS, 1e-9)
+    stems, words = _stem_rows(segments, rows), _word_rows(segments, rows, analyser)
+    originals, copies = _copies(ids, stems, words)
+    ids, stems, words = [ids[row] for row in originals], stems[originals], words[originals]
+    bar = max(2 * threshold - 1 - 2 * 10.0**-_DIGITS, 1e-9)
     indptr, columns = stems.indptr.astype(np.int64), stems.indices.astype(np.int32)
     lengths = tails(indptr, stems.data)
     heads = sp.csr_matrix((lengths * (lengths >= bar), columns, indptr), stems.shape).tocsc()
     heads.eliminate_zeros()
     prefixes = heads.indptr.astype(np.int64), heads.indices.astype(np.int32), heads.data
-    words = _word_rows(segments, rows, analyser)
 
     def run(batch: slice) -> list[Duplicate]:
         near = near_pairs(
@@ -59,8 +61,29 @@ def find_duplicates(
         pair for part in map_threads(run, spans(len(ids), _ROWS_A_JOB), n_jobs) for pair in part
     ]
     return sorted(
-        pairs, key=lambda pair: (-pair.score, in_order(pair.first), in_order(pair.second))
+        copies + pairs, key=lambda pair: (-pair.score, in_order(pair.first), in_order(pair.second))
     )
+
+
+def _copies(
+    ids: list[Id], stems: sp.csr_matrix, words: sp.csr_matrix
+) -> tuple[list[int], list[Duplicate]]:
+    """One row for each different bag of words, and its pairs with the others of that bag.
+
+    All pairs among ten thousand replies of "thanks" would not fit in memory.
+    """
+    rng, hashes = np.random.default_rng(0), np.zeros(len(ids), np.uint64)
+    for rows in (stems, words):
+        of_column = rng.integers(1 << 64, size=rows.shape[1], dtype=np.uint64)
+        entries = of_column[rows.indices] * (rows.data.view(np.uint32) * np.uint64(2) + 1)
+        hashes += np.diff(np.append(np.uint64(0), entries.cumsum())[rows.indptr])
+    worded, bags = np.flatnonzero(np.diff(stems.indptr)).tolist(), hashes.tolist()
+    originals: dict[int, int] = {}
+    copies = []
+    for row in sorted(worded, key=lambda row: in_order(ids[row])):
+        if (first := originals.setdefault(bags[row], row)) != row:
+            copies.append(Duplicate(ids[first], ids[row], 1.0))
+    return list(originals.values()), copies
 
 
 def _stem_rows(segments: Sequence[Segment], rows: Sequence[Array]) -> sp.csr_matrix:

@@ -1,5 +1,6 @@
 """Stored fields: a column for each name, which lists each different value once."""
 
+import datetime
 import json
 import math
 import reprlib
@@ -50,12 +51,14 @@ def _plain(value: Any, name: str, row: int, *, nested: bool = False) -> Any:
         return float(value) if value.dtype.kind == "f" else value.item()
     if isinstance(value, np.floating) and np.isnan(value):
         return None
+    if isinstance(value, datetime.date):  # pandas' NaT is one, and differs from itself.
+        return value.isoformat() if value == value else None
     if not nested and (isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1):
         items = (_plain(item, name, row, nested=True) for item in value)
         return tuple(item for item in items if item is not None)
     raise InputError(
         f"Field {name!r} of row {row} is {reprlib.repr(value)}. A field is a string, a finite "
-        "number, a bool or a list of those. Store a date as its isoformat()."
+        "number, a bool, a date or a list of those."
     )
 
 

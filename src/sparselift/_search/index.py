@@ -95,8 +95,8 @@ class Index:
         ids : list of int or str, optional
             By default they count on from the highest number that this index has ever held.
         fields : list of dict, optional
-            Values to store with each text and to filter on: strings, numbers, bools, or lists of
-            those.
+            Values to store with each text and to filter on: strings, numbers, bools, dates (kept
+            as ISO strings), or lists of those.
         """
         rows = as_texts(texts)
         stored = as_fields(fields, len(rows))
@@ -183,10 +183,11 @@ class Index:
     def duplicates(
         self, *, threshold: float = 0.9, where: Mapping[str, Any] | None = None
     ) -> list[Duplicate]:
-        """Every pair of texts whose similarity reaches ``threshold``, the most similar first.
+        """The pairs of texts whose similarity reaches ``threshold``, the most similar first.
 
-        The similarity is the mean of the cosines of their stems and of their concepts. It is 1 for
-        the same words in any order. ``threshold`` is above 0.5, and a higher one is faster.
+        The similarity is the mean of the cosines of their stems and of their concepts. Texts with
+        the same words in any order are copies: each is paired only with the lowest id among them,
+        which stands for them all. ``threshold`` is above 0.5, and a higher one is faster.
         """
         if not isinstance(threshold, Real) or not 0.5 < float(threshold) <= 1:
             raise OptionError(f"threshold must be above 0.5 and at most 1; got {threshold!r}.")

@@ -7,7 +7,7 @@ from itertools import repeat
 import numpy as np
 
 from sparselift._kernels import rank
-from sparselift._kernels.simd import LANES
+from sparselift._kernels.rank import LANES
 from sparselift._search.analysis import Analyser
 from sparselift._search.results import Hit
 from sparselift._search.scoring import SCORES, Blend, Queries

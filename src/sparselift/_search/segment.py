@@ -186,7 +186,9 @@ class Segment:
             saved.array(f"{name}.{part}", np.float32, count)
             for part in ("lengths", "familiar", "squares")
         )
-        saved.require(min(lengths.min(), squares.min()) >= 0, f"{name} has a negative length")
+        saved.require(
+            min(lengths.min(), familiar.min(), squares.min()) >= 0, f"{name} has a negative length"
+        )
         return cls(
             keys,
             Strings.unpack(saved, f"{name}.names", count),
