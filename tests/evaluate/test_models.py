@@ -4,9 +4,10 @@ import scipy.sparse as sp
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_circles, make_classification
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
-from sparselift._evaluate.matrices import bytes_a_row, squared_distances
+from sparselift._evaluate.hinge import Rotated
+from sparselift._evaluate.matrices import bytes_a_row, squared_distances, unit_rows
 from sparselift._evaluate.models import linear_svm, neighbours, rbf_svm
 from sparselift._evaluate.spaces import Euclidean, Precomputed, smallest
 
@@ -51,6 +52,21 @@ def test_the_tuned_rbf_svm_separates_circles_of_any_size(scale):
     rows, labels = make_circles(400, factor=0.4, noise=0.05, random_state=0)
     found = rbf_svm(Euclidean(scale * rows), labels, TRAIN, TEST)
     np.testing.assert_array_equal(found, labels[TEST])
+
+
+@pytest.mark.parametrize("n_classes", [2, 7])
+@pytest.mark.parametrize("cost", [0.3, 10])
+def test_the_dense_solver_agrees_with_liblinear(n_classes, cost):
+    rows, labels = make_classification(
+        400, 30, n_informative=9, n_classes=n_classes, random_state=0
+    )
+    rows = unit_rows(rows + 1)
+    oracle = LinearSVC(C=cost, tol=1e-8).fit(rows[TRAIN], labels[TRAIN])
+    rotated, signs = Rotated.of(rows, TRAIN), np.where(labels[TRAIN, None] == 1, 1, -1)
+    scores = rotated.rows[TEST] @ rotated.weights(TRAIN, signs, cost)
+    expected = oracle.decision_function(rows[TEST]).reshape(100, -1)[:, int(n_classes > 2)]
+    np.testing.assert_allclose(scores[:, 0], expected, atol=0.03)
+    assert np.mean(rotated.predict(labels, cost, TRAIN, TEST) == oracle.predict(rows[TEST])) > 0.97
 
 
 def test_the_linear_svm_raises_c_for_a_faint_signal():

@@ -137,7 +137,7 @@ def _run(
         checkpoint.put(name, i, done[i])
         job.report(f"{len(done)} of {len(parts)} folds done")
 
-    # liblinear has one thread, so its folds run side by side. The rest have threads or need memory.
+    # Linear models run a fold a thread. The rest have threads of their own, or need the memory.
     linear = model == "linear" or name == "nbsvm"
     threads = min(thread_count(job.n_jobs), _FOLDS_AT_ONCE) if linear else 1
     with warnings.catch_warnings(), single_threaded_blas() if linear else nullcontext():

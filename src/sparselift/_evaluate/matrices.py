@@ -13,12 +13,21 @@ from sparselift._types import Array
 Matrix: TypeAlias = Array | sp.csr_matrix
 
 _DENSE_ENOUGH = 0.04  # Above this share of non-zeros, BLAS beats a sparse product.
+_NARROW = 2048
 _CELLS_AT_ONCE = 1 << 24
 
 
 def unit_rows(rows: Matrix) -> Matrix:
     """Rows of length 1. Rows of zeros stay."""
     return normalize(rows) if rows.shape[1] else rows
+
+
+def as_dense(rows: Matrix) -> Array | None:
+    """The rows as an array, unless they are too sparse or too wide to gain by that."""
+    if isinstance(rows, np.ndarray):
+        return rows
+    n, width = rows.shape
+    return rows.toarray() if width <= _NARROW and rows.nnz > _DENSE_ENOUGH * n * width else None
 
 
 def products(a: Matrix, b: Matrix) -> Array:

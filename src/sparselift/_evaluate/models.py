@@ -5,13 +5,15 @@ All take the labels of every text, as numbers, and the row numbers to train on a
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, LinearSVC
 
 from sparselift._evaluate.folds import deal
-from sparselift._evaluate.matrices import Matrix
+from sparselift._evaluate.hinge import Rotated
+from sparselift._evaluate.matrices import Matrix, as_dense
 from sparselift._evaluate.spaces import Space
 from sparselift._types import Array
 
@@ -62,14 +64,20 @@ def rbf_svm(
 
 
 def linear_svm(
-    rows: Matrix, labels: Array, train: Array, test: Array, costs: Sequence[float] = (0.3, 1, 3, 10)
+    rows: Matrix,
+    labels: Array,
+    train: Array,
+    test: Array,
+    costs: Sequence[float] = (0.3, 1, 3, 10, 30),
 ) -> Array:
-    """A linear SVM, each class against the rest. The primal solver draws no random numbers."""
+    """A linear SVM, each class against the rest. Neither solver draws random numbers."""
 
-    def predict(cost: float, inner: Array, outer: Array) -> Array:
+    def liblinear(cost: float, inner: Array, outer: Array) -> Array:
         svm = LinearSVC(C=cost, dual=False, tol=1e-3)
         return svm.fit(rows[inner], labels[inner]).predict(rows[outer])
 
+    dense = as_dense(rows)
+    predict = liblinear if dense is None else partial(Rotated.of(dense, train).predict, labels)
     cost = _best_cost(costs, lambda c, a, b: predict(c, train[a], train[b]), labels[train])
     return predict(cost, train, test)
 

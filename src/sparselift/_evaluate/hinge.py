@@ -1,0 +1,58 @@
+"""Linear SVMs on dense rows, for all classes at once.
+
+The objective is that of scikit-learn's ``LinearSVC``. liblinear walks the rows once for each class
+and step, which takes minutes with dozens of classes; here a step is two matrix products.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+
+from sparselift._types import Array
+
+
+@dataclass(frozen=True)
+class Rotated:
+    """Rows and an intercept on the principal axes, along which the mean squares are ``spread``.
+
+    A rotation changes no prediction, and lets L-BFGS scale each axis by its curvature.
+    """
+
+    rows: Array
+    spread: Array
+
+    @classmethod
+    def of(cls, rows: Array, train: Array) -> Self:
+        rows = np.hstack([rows, np.ones((len(rows), 1), np.float32)], dtype=np.float32)
+        known = rows[train]
+        spread, axes = np.linalg.eigh(known.T @ known / len(train))
+        return cls(rows @ axes, spread.clip(0))
+
+    def weights(self, train: Array, signs: Array, cost: float) -> Array:
+        """For each column y of ``signs``, the w that minimises ½‖w‖² + C·Σ max(0, 1 − y·w·x)²."""
+        x, ridge, n_outputs = self.rows[train], 1 / (cost * len(train)), signs.shape[1]
+        # With more classes, fewer rows are inside each one's margin and so add to its curvature.
+        scale = (ridge + self.spread[:, None] / n_outputs) ** -0.5
+
+        def unpack(z: Array) -> Array:
+            return (scale * z.reshape(-1, n_outputs)).astype(np.float32)
+
+        def objective(z: Array) -> tuple[float, Array]:
+            w = unpack(z)
+            slack = np.maximum(1 - signs * (x @ w), 0)
+            loss = np.sum(slack * slack, dtype=float) / len(x) + ridge / 2 * np.sum(w * w)
+            slope = ridge * w - x.T @ (signs * slack) * (2 / len(x))
+            return loss, np.ravel(scale * slope).astype(float)
+
+        start, options = np.zeros(x.shape[1] * n_outputs), {"ftol": 1e-5, "maxcor": 5}
+        return unpack(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
+
+    def predict(self, labels: Array, cost: float, train: Array, test: Array) -> Array:
+        """The class with the highest score against the rest."""
+        classes = np.unique(labels[train])
+        outputs = classes[1:] if len(classes) == 2 else classes
+        signs = np.where(labels[train, None] == outputs, np.float32(1), np.float32(-1))
+        scores = self.rows[test] @ self.weights(train, signs, cost)
+        return classes[(scores[:, 0] > 0).astype(int) if len(classes) == 2 else scores.argmax(1)]
