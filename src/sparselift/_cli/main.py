@@ -17,6 +17,7 @@ from sparselift._cli.encode import encode
 from sparselift._cli.evaluate import evaluate
 from sparselift._cli.index import index_app
 from sparselift._cli.inspect import inspect
+from sparselift._cli.lift import lift
 from sparselift._cli.recover import recover
 from sparselift._cli.search import search
 from sparselift._cli.terminal import say
@@ -31,6 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(lift)
 app.command()(inspect)
 app.command()(encode)
 app.add_typer(index_app, name="index")

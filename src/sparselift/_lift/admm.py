@@ -8,7 +8,7 @@ target, so every word is solved at once from the other factor's G and M.
 from dataclasses import dataclass
 
 from sparselift._io.progress import Report
-from sparselift._lift.descent import MOST_PASSES, grow, tolerance
+from sparselift._lift.descent import MOST_PASSES, grow
 from sparselift._lift.factor import Factor
 from sparselift._lift.rules import Solve
 from sparselift._lift.start import revive
@@ -33,13 +33,13 @@ class Multipliers:
         if self.rounds == 0:
             self.alpha = _PENALTY * float(factor.masses().mean())
         revive(factor)
-        before, everything = factor.error(), slice(0, len(factor.pieces))
+        before, everything = factor.error(), slice(0, factor.n_pieces)
         factor.update(everything, Solve(_STEPS, self.alpha, half="W"))
         between = factor.error()
         factor.update(everything, Solve(_STEPS, self.alpha, half="H"))
         after = factor.error()
         self.rounds += 1
-        slack = tolerance(factor.n_words) / 4 * before + 1e-7
+        slack = factor.tolerance() / 4 * before + 1e-7
         if after > before + slack:
             self.alpha *= 2
         # W and H must agree too, or the two halves may only have cancelled out.

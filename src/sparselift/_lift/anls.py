@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from sparselift._io.progress import Report
 from sparselift._lift.descent import MOST_PASSES
 from sparselift._lift.factor import Factor
-from sparselift._lift.rules import Solve
+from sparselift._lift.rules import Solve, Undo
 from sparselift._lift.start import revive
 
 _GROWTH = 1.01
@@ -32,11 +32,11 @@ class Alternation:
         if self.rounds == 0:
             self.alpha = float(factor.masses().mean())
         revive(factor)
-        before, mark = factor.error(), factor.mark()
-        factor.update(slice(0, len(factor.pieces)), Solve(_STEPS, self.alpha))
+        before, everything = factor.error(), slice(0, factor.n_pieces)
+        factor.update(everything, Solve(_STEPS, self.alpha, tentative=True))
         gain = before - factor.error()
         if gain < 0:
-            factor.undo(mark)
+            factor.update(everything, Undo())
         self.rounds += 1
         self.alpha *= 2 if gain < 0 else _GROWTH
         # One small gain may be a swing of the oscillation rather than convergence.

@@ -7,8 +7,6 @@ needs only a few passes.
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from sparselift._io.progress import Report
 from sparselift._lift.factor import Factor
 from sparselift._lift.rules import FIRST_STEPS, Solve
@@ -19,11 +17,6 @@ MOST_PASSES = 300
 _GROWTH = 4
 _STEPS = (1.0, 1.0)
 _STEPS_FROM_SEED = (0.2,)
-
-
-def tolerance(n_words: int) -> float:
-    """Stop when a pass removes less than this share of the error; cheap passes must earn less."""
-    return float(np.clip(2e-7 * n_words, 1e-4, 5e-3))
 
 
 @dataclass
@@ -45,7 +38,7 @@ class Descent:
         before = factor.error()
         _visit(factor, _STEPS, self.damping, report)
         self.passes += 1
-        gain, slack = before - factor.error(), tolerance(factor.n_words) * before + 1e-7
+        gain, slack = before - factor.error(), factor.tolerance() * before + 1e-7
         if gain < -slack:
             self.damping *= 4
         self.settled = abs(gain) <= slack or self.passes >= MOST_PASSES
@@ -62,7 +55,7 @@ def settle(factor: Factor, report: Report) -> None:
 
 def grow(factor: Factor, report: Report) -> None:
     """Admit up to four times the words, in such steps that the last is a full one."""
-    goal = len(factor.pieces)
+    goal = factor.n_pieces
     while goal > _GROWTH * factor.n_admitted:
         goal = -(-goal // _GROWTH)
     while factor.n_admitted < goal:

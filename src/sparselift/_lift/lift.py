@@ -1,21 +1,29 @@
 """``lift``: check the options, run a solver, and cut its factor into codes."""
 
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from sparselift._checks import one_of, whole_number
-from sparselift._errors import InputError
+from sparselift._dask import check_workers
+from sparselift._errors import InputError, OptionError, require
 from sparselift._io.progress import progress_line
 from sparselift._io.vectors.table import Vectors
 from sparselift._lift.admm import Multipliers
 from sparselift._lift.anls import Alternation
 from sparselift._lift.basis import Basis, Space
 from sparselift._lift.centred import Centred
+from sparselift._lift.checkpoint import Checkpoint
 from sparselift._lift.codes import MOST_CONCEPTS, Codes
 from sparselift._lift.cut import cut
 from sparselift._lift.descent import Descent, settle
-from sparselift._lift.factor import Factor, shuffle
+from sparselift._lift.factor import Factor, Snapshot, blank
 from sparselift._lift.start import seed
-from sparselift._threads import single_threaded_blas
+from sparselift._threads import single_threaded_blas, thread_count
+from sparselift._types import StrPath
 
 _SOLVERS = {"auto": Descent, "anls": Alternation, "admm": Multipliers}
 
@@ -24,17 +32,20 @@ class _Default(int):
     """A default that may give way to another option, as a number that the user chose may not."""
 
 
-_TWENTY = _Default(20)
+N_ACTIVE = _Default(20)
 
 
 def lift(
     vectors: Vectors,
     *,
     n_concepts: int = 1000,
-    n_active: int | None = _TWENTY,
+    n_active: int | None = N_ACTIVE,
     solver: str = "auto",
     random_state: int = 0,
     n_jobs: int = -1,
+    device: str = "cpu",
+    client: Any = None,
+    checkpoint: StrPath | None = None,
     progress: bool | None = None,
 ) -> Codes:
     """Turn dense word vectors into sparse codes of named concepts.
@@ -49,12 +60,20 @@ def lift(
         Columns of Y. With more concepts than words, some stay unused.
     n_active : int or None, default=20
         Concepts a word, on average; every word keeps at least one. ``None`` keeps all of Y.
-    solver : {"auto", "anls"}, default="auto"
-        The fastest solver, or the paper's Algorithm 1.
+    solver : {"auto", "anls", "admm"}, default="auto"
+        The fastest solver, the paper's Algorithm 1, or ADMM, which needs the fewest exchanges
+        between workers.
     random_state : int, default=0
         The same seed gives the same codes, with any ``n_jobs``.
     n_jobs : int, default=-1
         Threads; -1 is all cores.
+    device : str, default="cpu"
+        ``"cuda"`` or ``"cuda:N"`` solves on a GPU. This needs the extra ``torch``.
+    client : dask.distributed.Client, optional
+        Solve on this cluster's workers. The lift outlives the loss of any of them.
+    checkpoint : path, optional
+        Save the work in this file between passes, and go on from it if it exists. It must come
+        from the same vectors, ``n_concepts``, ``solver`` and ``random_state``. It is never deleted.
     progress : bool, optional
         Show progress on standard error. By default, only if that is a terminal.
 
@@ -70,22 +89,62 @@ def lift(
             "Use Vectors.read(path) or Vectors(words, matrix)."
         )
     n_concepts = whole_number("n_concepts", n_concepts, least=1, most=MOST_CONCEPTS)
-    if n_active is not None and n_active is not _TWENTY:
+    if n_active is not None and n_active is not N_ACTIVE:
         n_active = whole_number("n_active", n_active, least=1, most=n_concepts)
     state = _SOLVERS[one_of("solver", solver, list(_SOLVERS))]()
-    rng = np.random.default_rng(whole_number("random_state", random_state, least=0))
+    random_state = whole_number("random_state", random_state, least=0)
+    thread_count(n_jobs)
+    here = _place(device, client)
 
     with single_threaded_blas(), progress_line("Lifting", progress) as report:
-        x = Centred(vectors.matrix, n_jobs)
-        factor = Factor(x, n_concepts, shuffle(len(x), rng), n_jobs)
-        seed(factor, rng, whole=solver == "anls")
-        if solver != "anls":
-            settle(factor, report)
+        x, rng = Centred(vectors.matrix, n_jobs), np.random.default_rng(random_state)
+        options = {"n_concepts": n_concepts, "solver": solver, "random_state": random_state}
+        file = None if checkpoint is None else Checkpoint(checkpoint, x, options)
+        if file and (saved := file.restore(state)):
+            factor = here(x, saved, n_jobs)
+        else:
+            factor = here(x, blank(x, n_concepts, rng), n_jobs)
+            seed(factor, rng, whole=solver == "anls")
+            if solver != "anls":
+                settle(factor, report)
+        if client is not None:  # The first sample is too small to be worth sending.
+            from sparselift._lift.cluster import ClusterFactor
+
+            factor = ClusterFactor(x, factor.fetch(), n_jobs, client)
         while not state.done:
+            if file:
+                file.save_if_due(factor, state)
             state.advance(factor, report)
-        matrix, threshold = cut(factor, n_active)
+        report("keeping the largest weights")
+        y = factor.fetch()
+        matrix, threshold = cut(x, y, n_active, n_jobs)
     matrix.data *= x.scale
-    basis = Basis(
-        factor.sums.gram, (Space(x.mean, x.scale, factor.sums.cross),), x.scale, threshold
-    )
+    basis = Basis(y.sums.gram, (Space(x.mean, x.scale, y.sums.cross),), x.scale, threshold)
     return Codes(vectors.words, matrix, factor.error(), basis)
+
+
+def _place(device: str, client: Any) -> Callable[[Centred, Snapshot, int], Factor]:
+    """What makes a factor in this process. The device and the cluster are checked first."""
+    gpu = find_device(device, spread=client is not None)
+    if client is not None:
+        check_workers(client)
+    if gpu is None:
+        return Factor
+    from sparselift._lift.tensors import TensorFactor
+
+    return partial(TensorFactor, device=gpu)
+
+
+def find_device(device: object, *, spread: bool) -> Any:
+    """torch's device for a GPU, or None for the CPU. ``spread`` says that there is a cluster."""
+    name = str(device)
+    if name == "cpu":
+        return None
+    if not re.fullmatch(r"cuda(:(0|[1-9][0-9]{0,2}))?", name):
+        raise OptionError(f"device must be 'cpu', 'cuda' or 'cuda:N'; got {device!r}.")
+    if spread:
+        raise OptionError("A lift runs on one GPU or on a Dask cluster's CPUs. Choose one.")
+    require("torch", extra="torch")
+    from sparselift._lift import tensors
+
+    return tensors.find_gpu(name)

@@ -1,9 +1,9 @@
 """What a solver can ask of a piece of rows, given G and M.
 
-A rule is plain data, so that it can be sent to a Dask worker or read by the torch backend.
+A rule is plain data, so that it can be sent to a Dask worker or read by the torch backend. Called
+with a piece, its rows of X and the sums, it returns the piece with new rows.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,16 +15,32 @@ from sparselift._lift.rows import Piece, as_matrix, as_rows
 from sparselift._lift.sums import Sums
 from sparselift._types import Array
 
-# Takes a piece, its rows of X and the sums; returns the piece with new rows.
-Rule = Callable[[Piece, Array, Sums], Piece]
-
 # A full step from zero hands a word's whole weight to the first concepts in order.
 FIRST_STEPS = (0.15, 0.3, 0.5, 0.8, 1.0)
+LEAST_CURVATURE = 1e-6
+LEAST_UNEXPLAINED = 1e-3
 
 
 def own_curvature(x: Array) -> Array:
     """An α for each word. It covers the word's product with itself, which G leaves out."""
-    return np.einsum("ij,ij->i", x, x) + np.float32(1e-6)
+    return np.einsum("ij,ij->i", x, x) + np.float32(LEAST_CURVATURE)
+
+
+def nearest(x: Array, centres: Array) -> sp.csr_matrix:
+    """For each row, its projection on the nearest centre."""
+    scores = x @ centres.T
+    weights = np.maximum(scores.max(axis=1), 0)
+    return sp.csr_matrix((weights, scores.argmax(axis=1), np.arange(len(x) + 1)), scores.shape)
+
+
+@dataclass(frozen=True)
+class Assign:
+    """Give each word the one concept whose centre, of length 1, is nearest."""
+
+    centres: Array
+
+    def __call__(self, piece: Piece, x: Array, sums: Sums) -> Piece:
+        return replace(piece, rows=as_rows(nearest(x, self.centres)))
 
 
 @dataclass(frozen=True)
@@ -39,16 +55,19 @@ class Solve:
         A word's α is ``alpha + damping * own_curvature(x)``.
     half
         For ADMM: the factor that is being solved for. The rows hold the other one.
+    tentative
+        Keep the old rows for ``Undo``.
     """
 
     steps: tuple[float, ...]
     alpha: float = 0.0
     damping: float = 1.0
     half: Literal["W", "H"] | None = None
+    tentative: bool = False
 
     def __call__(self, piece: Piece, x: Array, sums: Sums) -> Piece:
         targets, k = sums.targets(x), sums.n_concepts
-        if piece.dual is not None:
+        if self.half and piece.dual is not None:
             indptr, concepts, weights = piece.dual
             words = np.repeat(np.arange(len(x)), np.diff(indptr))
             targets[words, concepts] += weights if self.half == "H" else -weights
@@ -56,11 +75,19 @@ class Solve:
         steps = np.array(self.steps, np.float32)
         rows = sweep.sweep(targets, sums.gram_tiles, piece.rows, alphas, steps)
         if self.half != "H":
-            return replace(piece, rows=rows)
+            return replace(piece, rows=rows, previous=piece.rows if self.tentative else None)
         dual = self.alpha * (as_matrix(piece.rows, k) - as_matrix(rows, k))
         if piece.dual is not None:
             dual += as_matrix(piece.dual, k)
         return replace(piece, rows=rows, dual=as_rows(dual))
+
+
+@dataclass(frozen=True)
+class Undo:
+    """Take back a tentative ``Solve``."""
+
+    def __call__(self, piece: Piece, x: Array, sums: Sums) -> Piece:
+        return replace(piece, rows=piece.previous or piece.rows, previous=None)
 
 
 @dataclass(frozen=True)
@@ -77,6 +104,9 @@ class Revive:
         y, dead = as_matrix(piece.rows, sums.n_concepts), self.shares[piece.number]
         unexplained = np.square(x).sum(axis=1) - np.ravel(y.multiply(y).sum(axis=1))
         words = np.argsort(-unexplained, kind="stable")[: len(dead)]
-        words = words[unexplained[words] > 1e-3]
+        words = words[unexplained[words] > LEAST_UNEXPLAINED]
         added = sp.csr_matrix((np.sqrt(unexplained[words]), (words, dead[: len(words)])), y.shape)
         return replace(piece, rows=as_rows(y + added))
+
+
+Rule = Assign | Solve | Undo | Revive

@@ -1,13 +1,10 @@
 """Where the solvers start, and how a concept that dies is started again."""
 
-from dataclasses import replace
-
 import numpy as np
 import scipy.sparse as sp
 
 from sparselift._lift.factor import Factor
-from sparselift._lift.rows import as_rows
-from sparselift._lift.rules import Revive
+from sparselift._lift.rules import Assign, Revive, nearest
 from sparselift._threads import map_threads, spans
 from sparselift._types import Array
 
@@ -22,28 +19,18 @@ def seed(factor: Factor, rng: np.random.Generator, *, whole: bool) -> None:
     """
     k = factor.n_concepts
     wanted = max(_WORDS_A_CONCEPT * k, _FEWEST_WORDS)
-    sample = factor.pieces[: -(-wanted // factor.piece_words)]
-    x = factor.x.rows(np.concatenate([piece.words for piece in sample]))
+    sample = slice(0, min(-(-wanted // factor.piece_words), factor.n_pieces))
+    x = factor.x.rows(factor.words(sample))
     centres = np.zeros((k, x.shape[1]), np.float32)
     centres[: len(x)] = x[rng.permutation(len(x))[:k]]
     centres = _unit(centres)
-    parts = map_threads(lambda rows: _nearest(x[rows], centres), spans(len(x), 512), factor.n_jobs)
+    parts = map_threads(lambda rows: nearest(x[rows], centres), spans(len(x), 512), factor.n_jobs)
     centres = _unit(sp.vstack(parts).T @ x)
-    factor.update(
-        slice(0, len(factor.pieces if whole else sample)),
-        lambda piece, rows, _: replace(piece, rows=as_rows(_nearest(rows, centres))),
-    )
+    factor.update(slice(0, factor.n_pieces) if whole else sample, Assign(centres))
 
 
 def _unit(rows: Array) -> Array:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-20)
-
-
-def _nearest(x: Array, centres: Array) -> sp.csr_matrix:
-    """For each row, its projection on the nearest centre."""
-    scores = x @ centres.T
-    weights = np.maximum(scores.max(axis=1), 0)
-    return sp.csr_matrix((weights, scores.argmax(axis=1), np.arange(len(x) + 1)), scores.shape)
 
 
 def revive(factor: Factor) -> None:

@@ -68,6 +68,9 @@ class Sums:
         count = len(self.gram_tiles)
         return float(squares[:count].sum() - 2 * squares[count:].sum())
 
+    def plus(self, *others: "Sums") -> "Sums":
+        return Sums(self.n_concepts, self.dim, sum((other.tiles for other in others), self.tiles))
+
     def copy(self) -> "Sums":
         return Sums(self.n_concepts, self.dim, self.tiles)
 

@@ -1,0 +1,159 @@
+"""``sparselift lift``: dense word vectors to sparse codes."""
+
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sparselift._cli.cluster import Scheduler, Workers
+from sparselift._cli.terminal import AsJson, Jobs, Seed, announce_compiling, say, show, show_json
+from sparselift._errors import OptionError
+from sparselift._io.output import check_output
+
+if TYPE_CHECKING:
+    from sparselift._io.vectors.table import Vectors
+
+
+class Solver(StrEnum):
+    auto = "auto"
+    anls = "anls"
+    admm = "admm"
+
+
+def lift(
+    vectors: Annotated[
+        str,
+        typer.Argument(
+            help="GloVe, word2vec or fastText vectors, a spaCy or model2vec model, "
+            "hf://owner/repo, or a .npy matrix, which stays on disk."
+        ),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The codes file to write.")],
+    limit: Annotated[
+        int | None, typer.Option("--limit", min=1, help="Lift only the first so many words.")
+    ] = None,
+    words: Annotated[
+        str | None,
+        typer.Option(
+            "--words", help="A file with one word a line: those to lift, or the rows of a .npy."
+        ),
+    ] = None,
+    distil: Annotated[
+        bool,
+        typer.Option("--distil", help="VECTORS is a sentence-transformers model; embed --words."),
+    ] = False,
+    concepts: Annotated[int, typer.Option("--concepts", help="How many concepts.")] = 1000,
+    active: Annotated[
+        int | None, typer.Option("--active", help="Concepts a word, on average.  [default: 20]")
+    ] = None,
+    solver: Annotated[
+        Solver, typer.Option("--solver", help="The fastest, the paper's Algorithm 1, or ADMM.")
+    ] = Solver.auto,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from OUTPUT.checkpoint, if there is one.")
+    ] = False,
+    device: Annotated[str, typer.Option("--device", help="cpu, cuda or cuda:N.")] = "cpu",
+    scheduler: Scheduler = None,
+    workers: Workers = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    as_json: AsJson = False,
+) -> None:
+    """Turn dense word vectors into sparse codes of named concepts."""
+    from sparselift._checks import whole_number
+    from sparselift._dask import connect
+    from sparselift._lift import lift as library
+    from sparselift._lift.codes import MOST_CONCEPTS
+    from sparselift._threads import thread_count
+
+    # Reading the vectors may take minutes, so every option is checked first.
+    whole_number("--concepts", concepts, least=1, most=MOST_CONCEPTS)
+    whole_number("--seed", seed, least=0)
+    thread_count(jobs)
+    if active is None:
+        active = min(library.N_ACTIVE, concepts)
+    whole_number("--active", active, least=1, most=concepts)
+    check_output(output, vectors, words)
+    checkpoint = _checkpoint_for(output, resume)
+    library.find_device(device, spread=scheduler is not None or workers is not None)
+    announce_compiling()
+
+    with (
+        connect(scheduler, workers, jobs) as client,
+        _open(vectors, words, limit, distil, checkpoint and checkpoint.parent) as table,
+    ):
+        say(f"Read {len(table):,} words of {table.matrix.shape[1]:,} dimensions.")
+        started = time.perf_counter()
+        try:
+            codes = library.lift(
+                table,
+                n_concepts=concepts,
+                n_active=active,
+                solver=solver.value,
+                random_state=seed,
+                n_jobs=jobs,
+                device=device,
+                client=client,
+                checkpoint=checkpoint,
+                progress=True,
+            )
+            seconds = time.perf_counter() - started
+            codes.save(output)
+        except BaseException:
+            if checkpoint and checkpoint.exists() and not resume:
+                say(f"The work so far is in {checkpoint}. To go on, add --resume.")
+            raise
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
+
+    mean = codes.matrix.nnz / len(codes)
+    if as_json:
+        sizes = {"words": len(codes), "concepts": concepts, "active": mean}
+        show_json(sizes | {"error": codes.error, "seconds": seconds})
+    else:
+        show(
+            f"Lifted {len(codes):,} words into {concepts:,} concepts in {seconds:.1f} s: "
+            f"{mean:.1f} concepts a word, error {codes.error:.4f}."
+        )
+    say(f"Wrote {output}. See its concepts: sparselift inspect --codes {shlex.quote(str(output))}")
+
+
+def _checkpoint_for(output: Path, resume: bool) -> Path | None:
+    """Where to keep unfinished work. Beside a pipe or a device there is no place."""
+    if output.exists() and not output.is_file():
+        return None
+    checkpoint = output.with_name(f"{output.name}.checkpoint")
+    if checkpoint.exists() and not resume:
+        raise OptionError(
+            f"{checkpoint} holds an unfinished lift. Add --resume to go on, or delete it."
+        )
+    if resume:
+        found = checkpoint.exists()
+        say(
+            f"Going on from {checkpoint}." if found else f"There is no {checkpoint}; starting anew."
+        )
+    return checkpoint
+
+
+@contextmanager
+def _open(
+    source: str, words: str | None, limit: int | None, distil: bool, room: Path | None
+) -> Iterator["Vectors"]:
+    from sparselift._io.vectors import npy
+    from sparselift._io.vectors.table import Vectors
+
+    if not distil and not npy.is_npy(source):
+        asked = None if words is None else npy.read_words(words)
+        yield Vectors.read(source, limit=limit, words=asked)
+    elif words is None:
+        raise OptionError(f"{source} has no list of words. Give one with --words FILE.")
+    elif distil:
+        yield Vectors.from_model(source, npy.read_words(words)[:limit])
+    else:
+        with npy.open_npy(source, words, limit, room) as table:
+            yield table

@@ -1,0 +1,117 @@
+"""The compiled kernels and the torch step, against plain NumPy and SciPy."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import nnls
+
+from sparselift._kernels import sums, sweep
+from sparselift._lift.rows import as_matrix, as_rows, join, part_of
+from sparselift._lift.sums import Sums
+
+seeds = st.integers(0, 2**32)
+widths = st.sampled_from([1, 2, 63, 64, 65, 130])
+densities = st.sampled_from([0, 0.1, 1])
+
+
+def factor(rng, n, k, density):
+    return (rng.random((n, k)) * (rng.random((n, k)) < density)).astype(np.float32)
+
+
+def rows_of(dense):
+    return as_rows(sp.csr_matrix(dense))
+
+
+def plain_sweep(targets, gram, start, alphas, steps):
+    rows = start.astype(np.float64)
+    for h, y, b, alpha in zip(rows, start, targets, alphas, strict=True):
+        for step in steps:
+            for j in range(len(h)):
+                slope = gram[j] @ h - b[j] + alpha * (h[j] - y[j])
+                h[j] = max(0, h[j] - step * slope / (gram[j, j] + alpha))
+    return rows
+
+
+def problem(seed, k, density):
+    rng = np.random.default_rng(seed)
+    others = factor(rng, 40, k, 0.2)
+    targets = (2 * rng.standard_normal((5, k))).astype(np.float32)
+    alphas = rng.uniform(0.5, 2, 5).astype(np.float32)
+    return targets, others.T @ others, factor(rng, 5, k, density), alphas
+
+
+def optimum(targets, gram, start, alphas):
+    rows = []
+    for b, y, alpha in zip(targets, start, alphas, strict=True):
+        root = np.linalg.cholesky(gram + float(alpha) * np.eye(len(b)))
+        rows.append(nnls(root.T, np.linalg.solve(root, b + alpha * y))[0])
+    return np.array(rows)
+
+
+def swept(targets, gram, start, alphas, steps):
+    steps = np.array(steps, np.float32)
+    return sweep.sweep(targets.copy(), sweep.tiled(gram), rows_of(start), alphas, steps)
+
+
+@settings(max_examples=40)
+@given(seeds, widths, densities, st.lists(st.sampled_from([0.2, 1.0]), max_size=3))
+def test_sweep_is_coordinate_descent(seed, k, density, steps):
+    arguments = problem(seed, k, density)
+    rows = as_matrix(swept(*arguments, steps), k)
+    np.testing.assert_allclose(rows.toarray(), plain_sweep(*arguments, steps), atol=2e-4)
+    assert rows.has_canonical_format
+    assert (rows.data > 0).all()
+
+
+@settings(max_examples=15)
+@given(seeds, widths, densities)
+def test_sweeps_reach_the_least_squares_solution(seed, k, density):
+    arguments = problem(seed, k, density)
+    rows = as_matrix(swept(*arguments, [1] * 300), k)
+    np.testing.assert_allclose(rows.toarray(), optimum(*arguments), atol=1e-3)
+
+
+@settings(max_examples=15)
+@given(seeds, widths, densities)
+def test_gradient_steps_reach_the_least_squares_solution(seed, k, density):
+    torch = pytest.importorskip("torch")
+    from sparselift._lift.tensors import solve_rows
+
+    arguments = problem(seed, k, density)
+    targets, gram, start, alphas = map(torch.tensor, arguments)
+    rows = solve_rows(targets, gram, start, alphas[:, None], 600)
+    np.testing.assert_allclose(rows.numpy(), optimum(*arguments), atol=2e-3)
+
+
+@settings(max_examples=40)
+@given(seeds, widths, widths, densities, densities)
+def test_sums_follow_the_rows(seed, k, dim, before, after):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((20, dim)).astype(np.float32)
+    old, new = factor(rng, 20, k, before), factor(rng, 20, k, after)
+    results = [Sums.of(old.T @ old, old.T @ x) for _ in range(2)]
+    for n_jobs, result in enumerate(results, 1):
+        parts = [
+            (sums.changes(rows_of(old[at]), rows_of(new[at]), result.tiles.shape[1]), x[at])
+            for at in (slice(0, 7), slice(7, 20))
+        ]
+        result.add(parts, n_jobs)
+    np.testing.assert_array_equal(results[0].tiles, results[1].tiles)
+    np.testing.assert_array_equal(result.gram, result.gram.T)
+    np.testing.assert_allclose(result.gram, new.T @ new, atol=1e-4)
+    np.testing.assert_allclose(result.cross, new.T @ x, atol=1e-4)
+    np.testing.assert_allclose(result.targets(x)[:, :k], x @ x.T @ new, atol=1e-2)
+    np.testing.assert_allclose(result.masses(), np.square(new).sum(axis=0), atol=1e-4)
+    excess = np.sum((x @ x.T - new @ new.T) ** 2) - np.sum((x @ x.T) ** 2)
+    assert result.excess() == pytest.approx(excess, rel=1e-3, abs=0.5)
+
+
+@settings(max_examples=20)
+@given(seeds, densities, st.integers(0, 9))
+def test_rows_split_and_join_again(seed, density, at):
+    dense = factor(np.random.default_rng(seed), 9, 5, density)
+    parts = [part_of(rows_of(dense), span) for span in (slice(0, at), slice(at, 9))]
+    np.testing.assert_array_equal(as_matrix(parts[1], 5).toarray(), dense[at:])
+    np.testing.assert_array_equal(as_matrix(join(parts), 5).toarray(), dense)

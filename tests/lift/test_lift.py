@@ -1,0 +1,146 @@
+"""``lift`` on one machine: its options, its cut, awkward tables and real vectors."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import sparselift as sl
+from tests.lift.tables import blurred, error_of, planted, table
+
+solvers = pytest.mark.parametrize("solver", ["auto", "anls", "admm"])
+
+
+@solvers
+def test_threads_change_nothing_and_the_seed_does(solver):
+    one, three, other = (
+        sl.lift(blurred(400), n_concepts=70, solver=solver, n_jobs=n, random_state=seed).matrix
+        for n, seed in [(1, 0), (3, 0), (1, 1)]
+    )
+    assert (one != three).nnz == 0
+    assert (one != other).nnz > 0
+
+
+def test_the_error_is_that_of_the_full_matrices():
+    vectors = planted(120)
+    codes = sl.lift(vectors, n_concepts=12, n_active=None)
+    x, y = vectors.matrix - vectors.matrix.mean(axis=0), codes.matrix.toarray()
+    error = np.sum((x @ x.T - y @ y.T) ** 2) / np.sum((x @ x.T) ** 2)
+    assert codes.error == pytest.approx(error, abs=1e-4)
+
+
+def test_the_solvers_agree_on_the_error():
+    errors = [
+        sl.lift(blurred(500), n_concepts=24, solver=s).error for s in ("auto", "anls", "admm")
+    ]
+    assert np.ptp(errors) < 0.005
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 99), st.integers(1, 8))
+def test_the_cut_keeps_the_largest_entries_and_the_best_of_each_word_and_concept(seed, n_active):
+    vectors = blurred(60, seed=seed)
+    y = sl.lift(vectors, n_concepts=16, n_active=None).matrix.toarray()
+    reserved = (y == y.max(axis=0)) & (y > 0) | (y == y.max(axis=1, keepdims=True))
+    order = np.argsort(-np.where(reserved, np.inf, y), axis=None)
+    kept = np.zeros(y.size, bool)
+    kept[order[: max(60 * n_active, reserved.sum())]] = True
+    codes = sl.lift(vectors, n_concepts=16, n_active=n_active)
+    np.testing.assert_array_equal(codes.matrix.toarray(), y * kept.reshape(y.shape))
+
+
+@pytest.mark.parametrize("scale", [1e-20, 1e-3, 1e15])
+def test_the_scale_of_the_vectors_carries_over_to_the_codes(scale):
+    vectors = table(planted().matrix * np.float32(scale))
+    codes = sl.lift(vectors, n_concepts=12, n_active=None)
+    assert error_of(vectors, codes.matrix) == pytest.approx(codes.error, abs=1e-4)
+    assert codes.error == pytest.approx(sl.lift(planted(), n_concepts=12).error, abs=1e-3)
+
+
+def awkward_tables():
+    rng = np.random.default_rng(0)
+    spread = rng.standard_normal((200, 8))
+    return {
+        "one dimension": spread[:, :1],
+        "two distinct vectors": spread[np.arange(200) % 2],
+        "a word at the mean": np.vstack([spread, -spread, np.zeros(8)]),
+        "one huge word": np.vstack([spread, 300 * spread[0]]),
+        "heavy tails": spread * rng.pareto(1.5, (200, 1)),
+    }
+
+
+@solvers
+@pytest.mark.parametrize("name", awkward_tables())
+def test_awkward_tables(solver, name):
+    vectors = table(awkward_tables()[name])
+    codes = sl.lift(vectors, n_concepts=20, n_active=None, solver=solver)
+    assert np.diff(codes.matrix.indptr).all()
+    assert codes.error == pytest.approx(error_of(vectors, codes.matrix), abs=2e-3)
+    assert codes.error < 0.6
+
+
+def test_no_concept_stays_unused():
+    codes = sl.lift(planted(), n_concepts=100, n_active=2)
+    assert len(np.unique(codes.matrix.indices)) == 100
+
+
+def test_mapped_vectors_give_the_same_codes(tmp_path):
+    np.save(tmp_path / "x.npy", planted().matrix)
+    mapped = table(np.load(tmp_path / "x.npy", mmap_mode="r"))
+    assert not mapped.matrix.flags.writeable
+    assert (
+        sl.lift(mapped, n_concepts=12).matrix != sl.lift(planted(), n_concepts=12).matrix
+    ).nnz == 0
+
+
+def test_progress_goes_to_standard_error_when_asked_for(capsys):
+    sl.lift(planted(), n_concepts=12)
+    assert capsys.readouterr() == ("", "")
+    sl.lift(planted(), n_concepts=12, progress=True)
+    out, err = capsys.readouterr()
+    assert not out
+    assert "600 of 600 words" in err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_concepts": 0}, "n_concepts must be"),
+        ({"n_concepts": 2.5}, "n_concepts must be"),
+        ({"n_concepts": 10, "n_active": 20}, "n_active must be a whole number from 1 to 10"),
+        ({"solver": "sgd"}, "'auto', 'anls', 'admm'"),
+        ({"random_state": -1}, "random_state must be"),
+        ({"n_jobs": 0}, "n_jobs must be"),
+        ({"device": "gpu"}, "'cpu', 'cuda' or 'cuda:N'"),
+        ({"device": "cuda", "client": object()}, "Choose one"),
+        ({"checkpoint": "no/such/folder/x"}, "create the folder"),
+    ],
+)
+def test_impossible_options(options, message):
+    with pytest.raises(sl.InputError, match=message):
+        sl.lift(planted(), **options)
+
+
+def test_what_is_not_a_table_of_different_vectors():
+    with pytest.raises(sl.InputError, match=r"Vectors\(words, matrix\)"):
+        sl.lift(np.eye(3))
+    with pytest.raises(sl.InputError, match="all the same"):
+        sl.lift(table(np.full((5, 3), 0.1)))
+
+
+@pytest.mark.parametrize(
+    ("gpus", "device", "message"), [(0, "cuda", "CUDA|GPU"), (2, "cuda:2", "0 to 1")]
+)
+def test_a_gpu_that_is_not_there(monkeypatch, gpus, device, message):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: gpus > 0)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    with pytest.raises(sl.InputError, match=f"no device '{device}'.*({message}).*'cpu'"):
+        sl.lift(planted(), device=device)
+
+
+def test_real_vectors_give_concepts_that_mean_something(data):
+    words = (data / "glove/words.txt").read_bytes().decode().split("\n")[:4000]
+    codes = sl.lift(sl.Vectors(words, np.load(data / "glove/vectors.npy")[:4000]), n_concepts=200)
+    assert codes.error < 0.44
+    assert {"tuesday", "friday"} < {near.word for near in codes.similar("monday")}
