@@ -33,7 +33,8 @@ PUBLISHED = {
     "DisC 1": [79.6, 81.0, 92.4, 87.8, 85.2, 84.6, 45.7],
     "DisC 2": [80.1, 81.5, 92.6, 87.9, 89.6, 85.5, 46.4],
     "DisC 3": [80.0, 81.3, 92.6, 87.9, 90.0, 85.2, 46.7],
-    "SIF": [79.6, 81.1, 92.5, 87.7, 85.6, 84.4, 45.8],
+    "SIF 0.001": [],
+    "SIF 0.1": [79.6, 81.1, 92.5, 87.7, 85.6, 84.4, 45.8],
     "NBSVM 2": [79.4, 81.8, 93.2, 86.3],
 }
 PUBLISHED_PAIRS = {"DisC 3": [76.2, 82.5, 73.1]}
@@ -70,7 +71,7 @@ def represent(method: str, texts: list[str], vectors: sl.Vectors, **options):
     if kind == "SIF":
         known = KnownWords.find(texts, Vocabulary(vectors.words))
         table = unit_rows(vectors.matrix[known.used])
-        return lambda train: known.counts() @ (table * known.sif_weights(train)[:, None])
+        return lambda train: known.counts() @ (table * known.sif_weights(train, float(n))[:, None])
     if kind == "DisC":
         rows = sl.DiscEncoder(vectors, ngrams=int(n), n_jobs=1, **options).transform(texts)
         return lambda train: rows
@@ -148,7 +149,7 @@ def report_texts(study: Study) -> None:
 def report_pairs(study: Study) -> None:
     print("\n## DisC on pairs of sentences")
     most, rows = study.size.disc_rows, []
-    for method in ("DisC 1", "DisC 2", "DisC 3", "SIF"):
+    for method in ("DisC 1", "DisC 2", "DisC 3", "SIF 0.1"):
         scores = study.result(("pairs", method, most), pair_scores, method, most, study.vectors)
         rows.append([method, *_beside(scores, PUBLISHED_PAIRS.get(method, []))])
     print_table(["Method", "SICK-R (r)", "SICK-E", "MRPC"], rows)

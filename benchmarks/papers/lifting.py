@@ -9,9 +9,9 @@ from benchmarks.common import lines, print_table
 from benchmarks.papers.study import Study, with_mean
 from benchmarks.papers.texts import SETS, Texts, word_table
 from sparselift._evaluate.coders import CODERS
-from sparselift._evaluate.matrices import squared_distances, unit_rows
+from sparselift._evaluate.matrices import unit_rows
 from sparselift._evaluate.models import neighbours, rbf_svm
-from sparselift._evaluate.spaces import Euclidean, Precomputed
+from sparselift._evaluate.spaces import Cosine, Euclidean, Precomputed
 from sparselift._evaluate.themes import THEMES, shared_concept
 from sparselift._evaluate.wordlevel import dist_ratio, word_similarity
 
@@ -45,8 +45,10 @@ def cross_validate(texts: Texts, predict) -> float:
 
 def accuracy(texts: Texts, rows, protocol: str, n_features: int | None = None) -> float:
     """For rows that no fold changes, so that all folds share one matrix of distances."""
-    rows = unit_rows(rows) if protocol.startswith("tuned") else rows
-    space = Precomputed(squared_distances(rows, rows))
+    every = np.arange(rows.shape[0])
+    space = Precomputed(
+        (Cosine if "tuned" in protocol else Euclidean)(rows).distances(every, every)
+    )
     return cross_validate(texts, partial(model(protocol, n_features or rows.shape[1]), space))
 
 
@@ -64,7 +66,7 @@ def method_accuracy(study: Study, method: str, name: str, most: int | None, prot
 
     def predict(labels, train, test):
         rows = texts.rows(method, train)
-        space = Euclidean(unit_rows(rows) if protocol.startswith("tuned") else rows)
+        space = (Cosine if "tuned" in protocol or method == "tfidf" else Euclidean)(rows)
         return model(protocol, rows.shape[1])(space, labels, train, test)
 
     return cross_validate(texts, predict)

@@ -33,8 +33,8 @@ def test_distances_solve_the_transport_problem():
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
-def test_a_copy_is_at_no_distance_and_an_empty_text_at_the_origin():
-    np.testing.assert_allclose(movers().distances([0], np.array([78, 79])), [[0, 1]], atol=1e-6)
+def test_a_copy_is_at_no_distance_and_an_empty_text_at_right_angles():
+    np.testing.assert_allclose(movers().distances([0], np.array([78, 79])), [[0, 2]], atol=1e-6)
 
 
 @pytest.mark.parametrize("k", [1, 5, 45])

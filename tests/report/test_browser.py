@@ -94,7 +94,7 @@ def test_the_page_sums_as_the_library_does_and_finds_the_papers_concepts(browse)
         "countries": "portugal",
         "colours": "turquoise",
         "flowers": "roses",
-        "IT companies": "hp",
+        "IT companies": "lenovo",
     }
     for theme, word in unlisted.items():
         page.click(f"#themes >> text={theme}")

@@ -17,7 +17,7 @@ from sparselift._evaluate.matrices import Matrix, bytes_a_row, unit_rows
 from sparselift._evaluate.methods import Encoded, Job, Method
 from sparselift._evaluate.plan import Plan
 from sparselift._evaluate.pooling import KnownWords
-from sparselift._evaluate.spaces import Euclidean
+from sparselift._evaluate.spaces import Cosine
 from sparselift._evaluate.tables import Tables
 from sparselift._io.progress import progress_line
 from sparselift._text.tokens import split
@@ -158,4 +158,4 @@ def _predict(
     if model == "linear":
         return models.linear_svm(unit_rows(rows), labels, train, test)
     judge = models.neighbours if model == "knn" else models.rbf_svm
-    return judge(encoded.space or Euclidean(unit_rows(rows)), labels, train, test)
+    return judge(encoded.space or Cosine(rows), labels, train, test)

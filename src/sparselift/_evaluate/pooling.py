@@ -12,7 +12,6 @@ from sparselift._text.vocabulary import Vocabulary
 from sparselift._types import Array
 
 PADDED_WORDS = 50
-_SIF_SMOOTHING = 1e-3
 
 
 @dataclass(frozen=True)
@@ -57,10 +56,10 @@ class KnownWords:
         shape = len(starts) - 1, PADDED_WORDS * dim
         return sp.bsr_matrix(blocks, shape, blocksize=(1, dim)).tocsr()
 
-    def sif_weights(self, train: Array) -> Array:
+    def sif_weights(self, train: Array, a: float = 1e-3) -> Array:
         """a / (a + p(w)) for each used word, with p from the training texts."""
         frequencies = np.ravel(self.counts()[train].sum(axis=0))
-        return _SIF_SMOOTHING / (_SIF_SMOOTHING + frequencies / max(frequencies.sum(), 1))
+        return a / (a + frequencies / max(frequencies.sum(), 1))
 
     def sif(self, vectors: Array, train: Array) -> Array:
         """Weighted means less the training rows' first singular vector (Arora and others, 2017)."""

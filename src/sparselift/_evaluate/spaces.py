@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparselift._evaluate.matrices import Matrix, squared_distances
+from sparselift._evaluate.matrices import Matrix, products, squared_distances, unit_rows
 from sparselift._threads import spans
 from sparselift._types import Array
 
@@ -47,6 +47,22 @@ class Euclidean(Space):
 
     def distances(self, a: Array, b: Array) -> Array:
         return squared_distances(self.rows[a], self.rows[b])
+
+
+class Cosine(Space):
+    """Euclidean distance between rows of length 1.
+
+    A row of zeros is at right angles to all. At the origin, it would be most texts' nearest.
+    """
+
+    def __init__(self, rows: Matrix) -> None:
+        self.rows = unit_rows(rows)
+
+    def distances(self, a: Array, b: Array) -> Array:
+        out = products(self.rows[a], self.rows[b])
+        out *= -2
+        out += 2
+        return np.maximum(out, 0, out=out)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.linalg import block_diag
 
 from sparselift._errors import require
 from sparselift._evaluate.matrices import squared_distances, unit_rows
@@ -18,8 +19,8 @@ _ROUNDING = 1e-5  # Bounds and distances are summed in different orders.
 class WordMovers(Space):
     """The cost of moving one text's share of each word onto another's.
 
-    Word vectors get unit length, and a text with no known word is one word at the origin. Each
-    pair is solved at most once.
+    Word vectors get unit length, and a text with no known word is one word at right angles to
+    all others. Each pair is solved at most once.
     """
 
     def __init__(self, counts: sp.csr_matrix, vectors: Array, report: Report) -> None:
@@ -29,7 +30,7 @@ class WordMovers(Space):
         empty = sp.csr_matrix((np.diff(counts.indptr) == 0)[:, None])
         counts = sp.hstack([counts, empty], format="csr", dtype=np.float64)
         self._shares = sp.diags(1 / np.ravel(counts.sum(axis=1)), format="csr") @ counts
-        self._vectors = np.vstack([unit_rows(vectors), np.zeros_like(vectors[:1])])
+        self._vectors = block_diag(unit_rows(vectors), np.float32(1))
         ids, shares = self._shares.indices, self._shares.data
         self._texts = [(ids[a:b], shares[a:b]) for a, b in pairwise(self._shares.indptr)]
         self._known = np.full((n, n), np.nan, np.float32)

@@ -10,9 +10,9 @@ from sparselift._report.gallery import Gallery
 from sparselift._report.page import write_page
 from sparselift._types import Array, StrPath
 
-_MOST_WEIGHTS = 4_000_000  # 16 MB of page. Rarer words beyond that are left out.
+_MOST_WEIGHTS = 5_000_000  # Over 20 MB of page. Rarer words beyond that are left out.
 _WORDS_A_CONCEPT = 60
-_EXAMPLE = "my parcel never came and I want a refund"
+_EXAMPLE = "apple"
 
 
 def write_browser(path: StrPath, gallery: Gallery, query: str | None = None) -> None:
@@ -40,8 +40,8 @@ def write_browser(path: StrPath, gallery: Gallery, query: str | None = None) -> 
         if all(word in codes for word in members):
             themes[theme] = shared_concept(codes.matrix[[codes._row(word) for word in members]])
     if query is None:
-        english = all(word in codes for word in _EXAMPLE.split())
-        query = _EXAMPLE if english else next((w for w in words if not gallery.hides_word(w)), "")
+        first = next((word for word in words if not gallery.hides_word(word)), "")
+        query = _EXAMPLE if _EXAMPLE in codes else first
     write_page(
         path,
         "browser",
