@@ -38,7 +38,7 @@ PUBLISHED = {
     "NBSVM 2": [79.4, 81.8, 93.2, 86.3],
 }
 PUBLISHED_PAIRS = {"DisC 3": [76.2, 82.5, 73.1]}
-RANDOM_WIDTHS = [50, 200, 800, 3200]
+RANDOM_WIDTHS = [50, 200, 800, 1600]
 # The authors cut at spaces, and between punctuation and anything else.
 _TOKEN = re.compile(r"[{0}]+|[^{0}\s]+".format(re.escape(string.punctuation)))
 

@@ -17,6 +17,7 @@ from sparselift._evaluate.wordlevel import dist_ratio, word_similarity
 
 METHODS = ["one-hot", "tfidf", "mean", "sif", "concat", *CODERS, "lift-binary", "lift"]
 FITTED = ("tfidf", "sif")
+PAPERS = ("nn", "svm")
 RATINGS = {"MEN": "EN-MEN-TR-3k.txt", "WS-353": "EN-WS-353-ALL.txt"}
 PROTOCOLS = {
     "nn": "One nearest neighbour, Euclidean (the paper's)",
@@ -32,6 +33,7 @@ def model(protocol: str, n_features: int):
         "tuned-nn": neighbours,
         "svm": partial(rbf_svm, gamma=1 / n_features, costs=[1]),
         "tuned-svm": rbf_svm,
+        "scaled-svm": partial(rbf_svm, costs=[1]),
     }[protocol]
 
 
@@ -46,9 +48,7 @@ def cross_validate(texts: Texts, predict) -> float:
 def accuracy(texts: Texts, rows, protocol: str, n_features: int | None = None) -> float:
     """For rows that no fold changes, so that all folds share one matrix of distances."""
     every = np.arange(rows.shape[0])
-    space = Precomputed(
-        (Cosine if "tuned" in protocol else Euclidean)(rows).distances(every, every)
-    )
+    space = Precomputed((Euclidean if protocol in PAPERS else Cosine)(rows).distances(every, every))
     return cross_validate(texts, partial(model(protocol, n_features or rows.shape[1]), space))
 
 
@@ -66,7 +66,7 @@ def method_accuracy(study: Study, method: str, name: str, most: int | None, prot
 
     def predict(labels, train, test):
         rows = texts.rows(method, train)
-        space = (Cosine if "tuned" in protocol or method == "tfidf" else Euclidean)(rows)
+        space = (Euclidean if protocol in PAPERS and method != "tfidf" else Cosine)(rows)
         return model(protocol, rows.shape[1])(space, labels, train, test)
 
     return cross_validate(texts, predict)

@@ -30,8 +30,8 @@ class Size:
 
 
 SIZES = {
-    "quick": Size(10_000, 1000, 500, 250, 1000, (1000, 2000)),
-    "standard": Size(None, None, 2000, 1000, None, (1000, 2000, 5000)),
+    "quick": Size(5000, 600, 300, 150, 600, (1000, 2000)),
+    "standard": Size(None, None, 2000, 500, None, (1000, 2000, 5000)),
     "full": Size(None, None, None, None, None, (1000, 2000, 5000)),
 }
 

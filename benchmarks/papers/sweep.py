@@ -23,8 +23,8 @@ def measure(study: Study, n_concepts: int, n_active: int, most: int | None) -> l
 
     return [
         mean_accuracy(binary, "nn"),
-        mean_accuracy(binary, "tuned-svm"),
-        mean_accuracy(weighted, "tuned-svm"),
+        mean_accuracy(binary, "scaled-svm"),
+        mean_accuracy(weighted, "scaled-svm"),
         *(f"{similarity(study, codes, 'MEN'):.2f}" for codes in (binary, weighted)),
     ]
 
@@ -36,5 +36,5 @@ def report(study: Study) -> None:
         [f"{d:,}", k, *study.result(("sweep", d, k, most), measure, study, d, k, most)]
         for d, k in product(study.size.concepts, ACTIVE)
     ]
-    accuracies = ["nn, binary", "tuned-svm, binary", "tuned-svm, weighted"]
+    accuracies = ["nn, binary", "scaled-svm, binary", "scaled-svm, weighted"]
     print_table(["d′", "k", *accuracies, "MEN, binary", "MEN, weighted"], rows)
