@@ -104,7 +104,7 @@ def _scores(study: Study, method: str, most: int | None, protocol: str) -> list[
 
 def report_accuracy(study: Study) -> None:
     for protocol, title in PROTOCOLS.items():
-        most = study.size.svm_rows if protocol.endswith("svm") else study.size.neighbour_rows
+        most = study.size.neighbour_rows if protocol == "nn" else study.size.model_rows
         print(f"\n## {title}; {most or 'all'} rows a set")
         # Concatenations are too wide to compare on whole sets, so they are beside WMD.
         methods = [method for method in METHODS if method != "concat"]

@@ -23,7 +23,7 @@ class Size:
 
     words: int | None
     neighbour_rows: int | None
-    svm_rows: int | None
+    model_rows: int | None
     wmd_rows: int | None
     disc_rows: int | None
     concepts: tuple[int, ...]

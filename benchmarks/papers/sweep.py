@@ -30,7 +30,7 @@ def measure(study: Study, n_concepts: int, n_active: int, most: int | None) -> l
 
 
 def report(study: Study) -> None:
-    most = study.size.svm_rows
+    most = study.size.model_rows
     print(f"\n## d′ and k: the mean of the six sets; {most or 'all'} rows a set")
     rows = [
         [f"{d:,}", k, *study.result(("sweep", d, k, most), measure, study, d, k, most)]
