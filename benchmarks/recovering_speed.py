@@ -10,15 +10,25 @@ import sparselift as sl
 from benchmarks.common import glove, peak_megabytes, print_table, seconds
 from benchmarks.recovering_texts import known_words, means, sample, sst
 
-TEXTS_A_BATCH = 16  # Of 4 to 1,024, the fastest for NumPy: the products stay in the cache.
 
-
-def numpy_disc(texts: list[str], index: dict[str, int], units: np.ndarray, n: int) -> np.ndarray:
+def plain_numpy(texts: list[str], index: dict[str, int], units: np.ndarray, n: int) -> np.ndarray:
     """DisC of texts that spaces cut into known words. The last row of ``units`` is zeros."""
+    docs = [[*map(index.__getitem__, text.split()), *[-1] * (n - 1)] for text in texts]
+    starts = np.cumsum([0, *map(len, docs[:-1])])
+    grams = words = units[list(chain(*docs))]
+    blocks = []
+    for k in range(n):
+        grams = grams[:-1] * words[k:] if k else grams
+        blocks.append(np.add.reduceat(grams, starts) * (units.shape[1] ** (k / 2) / (k + 1)))
+    return np.hstack(blocks)
+
+
+def tuned_numpy(texts: list[str], index: dict[str, int], units: np.ndarray, n: int) -> np.ndarray:
+    """The same in batches that stay in the cache, with the sums left to BLAS."""
     dim = units.shape[1]
     out = np.empty((len(texts), n, dim), np.float32)
-    for start in range(0, len(texts), TEXTS_A_BATCH):
-        batch = slice(start, start + TEXTS_A_BATCH)
+    for start in range(0, len(texts), 8):
+        batch = slice(start, start + 8)
         docs = [[*map(index.__getitem__, text.split()), -1] for text in texts[batch]]
         owners = np.repeat(np.eye(len(docs), dtype=np.float32), list(map(len, docs)), axis=1)
         grams = words = units[list(chain(*docs))]
@@ -33,10 +43,12 @@ def _encoding(vectors: sl.Vectors, texts: list[str], n: int) -> list[object]:
     units = vectors.matrix / np.linalg.norm(vectors.matrix, axis=1, keepdims=True)
     units = np.vstack([units, np.zeros_like(units[0])])
     jobs = [partial(sl.DiscEncoder(vectors, ngrams=n, n_jobs=j).transform, texts) for j in (-1, 1)]
-    jobs.append(partial(numpy_disc, texts, index, units, n))
-    np.testing.assert_allclose(jobs[0](), jobs[-1](), rtol=1e-3, atol=1e-3)
+    jobs += [partial(version, texts, index, units, n) for version in (plain_numpy, tuned_numpy)]
+    for job in jobs[2:]:
+        np.testing.assert_allclose(jobs[0](), job(), rtol=1e-3, atol=1e-3)
     times = seconds(*jobs, rounds=5)
-    return [n, *(f"{len(texts) / t:,.0f}" for t in times), f"{times[-1] / times[0]:.1f}"]
+    rates = [f"{len(texts) / t:,.0f}" for t in times]
+    return [n, *rates[:2], *(f"{rates[i]} ({times[i] / times[0]:.1f}×)" for i in (2, 3))]
 
 
 def speed() -> None:
@@ -76,5 +88,11 @@ def speed() -> None:
     )
 
     texts = list(map(" ".join, every))
-    header = ["n", "DiscEncoder, texts a second", "On one thread", "NumPy", "Ratio"]
+    header = [
+        "n",
+        "DiscEncoder, texts a second",
+        "On one thread",
+        "Vectorised NumPy",
+        "Tuned NumPy",
+    ]
     print_table(header, (_encoding(vectors, texts, n) for n in (1, 2, 3)))

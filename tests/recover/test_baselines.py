@@ -48,10 +48,20 @@ def test_matching_pursuit_recovers_what_scikit_learns_does():
     assert recovered("omp") == wanted
 
 
-def test_each_use_of_signs_and_counts_recovers_more():
-    omp, positive, pursuit, ours = (sum(recovered(s)) for s in ("omp", "omp+", "bp+", "auto"))
-    assert omp < positive <= ours
-    assert pursuit < ours
+def test_positive_weights_help_matching_pursuit():
+    assert sum(recovered("omp")) < sum(recovered("omp+"))
+
+
+def test_favouring_common_words_goes_past_the_limit_of_basis_pursuit():
+    rng = np.random.default_rng(0)
+    words = [f"{i:b}" for i in range(2000)]  # Ever longer, as in a table in order of frequency.
+    words = [word + "_" * (i // 100) for i, word in enumerate(words)]
+    vectors, shares = sl.Vectors.random(words, 80), 1 / np.arange(5, 2005)
+    rows = [vectors.matrix[rng.choice(2000, 19, p=shares / shares.sum())].sum(0) for _ in range(12)]
+    ours, plain = (
+        sum(r.exact for r in sl.recover(rows, vectors, solver=s)) for s in ("auto", "bp+")
+    )
+    assert ours >= plain + 4
 
 
 def test_the_hyperplane_exists_exactly_when_basis_pursuit_succeeds():

@@ -2,11 +2,57 @@
 
 import numpy as np
 
-from sparselift._kernels.jit import kernel
+from sparselift._kernels.jit import inner, kernel
+from sparselift._kernels.prefetch import prefetch
 from sparselift._types import Array
 
 # Sums are taken in two levels, so that a book is rounded no worse than a paragraph.
 _TOKENS_A_PIECE = 256
+_AHEAD = 3  # Tokens between asking for a vector and using it.
+
+
+@inner
+def _start(gain: float, vector: Array, product: Array, total: Array) -> None:
+    for i in range(len(vector)):
+        value = gain * vector[i]
+        product[i] = value
+        total[i] += value
+
+
+@inner
+def _extend(shorter: Array, gain: float, vector: Array, product: Array, total: Array) -> None:
+    for i in range(len(vector)):
+        value = shorter[i] * (gain * vector[i])
+        product[i] = value
+        total[i] += value
+
+
+@inner
+def _move(weight: float, total: Array, block: Array) -> None:
+    for i in range(len(block)):
+        block[i] += weight * total[i]
+        total[i] = 0
+
+
+@inner
+def _add_texts(
+    texts: tuple[Array, Array], words: tuple[Array, Array], weights: Array, work: Array, out: Array
+) -> None:
+    (ids, indptr), (table, gains), longest = texts, words, len(weights)
+    sums, products = work[0], work[1]  # Row k of the products: the last k + 1 words multiplied.
+    for text in range(len(indptr) - 1):
+        run = 0
+        for start in range(indptr[text], indptr[text + 1], _TOKENS_A_PIECE):
+            for token in range(start, min(start + _TOKENS_A_PIECE, indptr[text + 1])):
+                prefetch(table[max(ids[min(token + _AHEAD, len(ids) - 1)], 0)])
+                word = ids[token]
+                run = 0 if word < 0 else min(run + 1, longest)
+                for k in range(run - 1, 0, -1):
+                    _extend(products[k - 1], gains[word], table[word], products[k], sums[k])
+                if run:
+                    _start(gains[word], table[word], products[0], sums[0])
+            for k in range(longest):
+                _move(weights[k], sums[k], out[text, k % out.shape[1]])
 
 
 @kernel
@@ -18,33 +64,5 @@ def add_ngrams(
     A word's vector is ``gains[id] * table[id]``, real or complex, and an id below 0 is a gap that
     no n-gram spans. If ``out`` has one block a text, every length is added to it.
     """
-    longest, dim = len(weights), table.shape[1]
-    sums = np.zeros((longest, dim), table.dtype)
-    products = np.zeros((longest, dim), table.dtype)  # Row k: the last k + 1 words multiplied.
-    for text in range(len(indptr) - 1):
-        run = 0
-        for start in range(indptr[text], indptr[text + 1], _TOKENS_A_PIECE):
-            for token in range(start, min(start + _TOKENS_A_PIECE, indptr[text + 1])):
-                word = ids[token]
-                if word < 0:
-                    run = 0
-                    continue
-                run = min(run + 1, longest)
-                vector, gain = table[word], gains[word]
-                for k in range(run - 1, 0, -1):
-                    product, shorter, total = products[k], products[k - 1], sums[k]
-                    for i in range(dim):
-                        value = shorter[i] * (gain * vector[i])
-                        product[i] = value
-                        total[i] += value
-                product, total = products[0], sums[0]
-                for i in range(dim):
-                    value = gain * vector[i]
-                    product[i] = value
-                    total[i] += value
-            for k in range(longest):
-                block, total, weight = out[text, k % out.shape[1]], sums[k], weights[k]
-                for i in range(dim):
-                    block[i] += weight * total[i]
-                for i in range(dim):
-                    total[i] = 0
+    work = np.zeros((2, len(weights), (table.shape[1] + 15) // 16 * 16), table.dtype)
+    _add_texts((ids, indptr), (table, gains), weights, work, out)
