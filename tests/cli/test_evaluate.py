@@ -60,7 +60,7 @@ def test_every_method_finds_planted_topics(evaluate, method):
         pytest.importorskip(METHODS[method].needs[0])
     # With so few topics, the component that SIF removes is most of one of them.
     least = 0.6 if method == "sif" else 0.9
-    assert accuracies(evaluate("-m", method, "--folds", 3, "--json"))[method] > least
+    assert accuracies(evaluate("-m", method, "--folds", 3, "-j", 1, "--json"))[method] > least
 
 
 def test_the_help_lists_every_method():

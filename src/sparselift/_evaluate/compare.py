@@ -3,10 +3,10 @@
 import time
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from sparselift._errors import InputError, OptionError
 from sparselift._evaluate import models
@@ -21,7 +21,7 @@ from sparselift._evaluate.spaces import Cosine
 from sparselift._evaluate.tables import Tables
 from sparselift._io.progress import progress_line
 from sparselift._text.tokens import split
-from sparselift._threads import map_threads, single_threaded_blas, thread_count
+from sparselift._threads import map_threads, thread_count
 from sparselift._types import Array
 
 MOST_BULKY_TEXTS = 15_000
@@ -47,7 +47,7 @@ def compare(
     say: Callable[[str], None],
 ) -> Comparison:
     """Run what an earlier, interrupted call left to do. ``say`` hears notes and progress."""
-    thread_count(options.n_jobs)
+    cores = thread_count(options.n_jobs)
     judges = {
         name: options.model if options.model in method.models else method.models[0]
         for name, method in methods.items()
@@ -61,7 +61,8 @@ def compare(
     inputs += [] if tables.given is None else [tables.given.words, tables.given.matrix]
     checkpoint, runs = Checkpoint(*inputs), {}
     for i, (name, method) in enumerate(methods.items()):
-        with progress_line(f"{name} ({i + 1} of {len(methods)})", True) as report:
+        title = f"{name} ({i + 1} of {len(methods)})"
+        with progress_line(title, True) as report, threadpool_limits(cores, "blas"):
             job = Job(plan.texts, tables, options.ngrams, options.seed, options.n_jobs, report)
             folds = _run(name, method, judges[name], job, plan, checkpoint, say)
         runs[name] = Run(method.description, judges[name], folds)
@@ -137,12 +138,12 @@ def _run(
         checkpoint.put(name, i, done[i])
         job.report(f"{len(done)} of {len(parts)} folds done")
 
-    # Linear models run a fold a thread. The rest have threads of their own, or need the memory.
-    linear = model == "linear" or name == "nbsvm"
-    threads = min(thread_count(job.n_jobs), _FOLDS_AT_ONCE) if linear else 1
-    with warnings.catch_warnings(), single_threaded_blas() if linear else nullcontext():
+    # Linear models run folds side by side. The rest need the memory, and leave the cores to BLAS.
+    cores, waiting = thread_count(job.n_jobs), [i for i in range(len(parts)) if i not in done]
+    threads = min(cores, _FOLDS_AT_ONCE, len(waiting)) if model in ("linear", "own") else 1
+    with warnings.catch_warnings(), threadpool_limits(cores // threads, "blas"):
         models.ignore_solver_warnings()
-        map_threads(run_fold, [i for i in range(len(parts)) if i not in done], threads)
+        map_threads(run_fold, waiting, threads)
     return [done[i] for i in range(len(parts))]
 
 
