@@ -1,14 +1,14 @@
-"""Exact top-k over BM25 and concepts: up to sixteen queries against one segment of an index.
+"""Exact top-k over BM25 and concepts: a group of queries against one segment of an index.
 
 A text's concepts are never stored. Its vector is a weighted sum of its words' codes, so its
 product with a query is the sum, over its words, of each word's product with the query. That is one
 look-up a word where the vector would need twenty, and a word's product is worked out only once.
 
-Each query has a lane of a vector register. Lanes never mix, so a score is the same to the last bit
-whatever the other queries are, and wherever the text lies.
+Each query of a group has a lane of a vector register. Lanes never mix, so a score does not depend
+on the other queries, or on where the text lies.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -21,30 +21,69 @@ from sparselift._kernels.simd import load, store, zeros
 from sparselift._types import Array
 
 COSINE, INNER, EUCLIDEAN = range(3)
-LANES, BLOCK = 16, 64
+LANES = 32
+BLOCK_VALUES = 4096  # The BM25 scores of a block of texts stay in the nearest cache.
 
 Space = tuple[Array, Array, Array, Array]
 """The codes in CSR form (indptr, concepts, values), and a weight for each word."""
+Bags = tuple[Array, Array, Array]
+"""Rows of the codes, and where those of each text start and stop."""
 Heaps = tuple[Array, Array, Array]
 """Scores, keys and places: a row for each query, with its worst text first."""
+
+
+class Group(NamedTuple):
+    """Queries side by side. The last axis of each array is the lanes."""
+
+    term_weights: Array
+    """A row for each stem in any of the queries."""
+    vectors: Array
+    """A row for each concept."""
+    gains: Array
+    reaches: Array
+    """The most that the concepts can add to a score."""
+    bars: Array
+    """The worst score in each heap; infinite in a lane with no query."""
+    products: Array
+    """For each word of the codes that is ``known``, its product with the queries."""
+    known: Array
+
+
+class Texts(NamedTuple):
+    """A segment."""
+
+    postings: tuple[Array, Array, Array]
+    """Where each stem starts, the texts that hold it in order, and how often."""
+    lengths: Array
+    damping: tuple[float, float]
+    """BM25's k1·(1 − b) and k1·b / mean length."""
+    bags: Bags
+    vocabulary: Array
+    """The different words of ``bags``, in order."""
+    squares: Array
+    """‖d‖² of each text's vector d."""
+    keys: Array
+    allowed: Array
+    base: int
+    """Added to a text's number to give the place that a heap records."""
 
 
 def _compare(_: Any, left: Any, right: Any) -> Any:
     """A bit for each lane in which ``left >= right``."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered(">=", *arguments), ir.IntType(LANES))
+        bits = builder.bitcast(builder.fcmp_ordered(">=", *arguments), ir.IntType(left.width))
         return builder.zext(bits, ir.IntType(64))
 
     return types.int64(left, right), build
 
 
+def _width(_: Any, lanes: Any) -> Any:
+    return types.int64(lanes), lambda *_: ir.IntType(64)(lanes.width)
+
+
 _at_least: Any = intrinsic(_compare)
-
-
-@inner
-def _load(array: Array, at: int) -> Any:
-    return load(zeros(LANES), array, at)
+_width_of: Any = intrinsic(_width)
 
 
 @inner
@@ -57,18 +96,42 @@ def _add_codes(words: Array, start: int, stop: int, space: Space, vector: Array)
 
 
 @kernel
-def squared_lengths(words: Array, starts: Array, space: Space, n_concepts: int) -> Array:
+def repeats_last(words: Array, starts: Array, n_words: int) -> Array:
+    """Move each text's repeats of a word to its end, and return where they begin."""
+    stops, seen = starts[:-1].copy(), np.zeros(n_words, np.bool_)
+    for text in range(len(stops)):
+        for at in range(starts[text], starts[text + 1]):
+            if not seen[words[at]]:
+                seen[words[at]] = True
+                words[at], words[stops[text]] = words[stops[text]], words[at]
+                stops[text] += 1
+        for at in range(starts[text], stops[text]):
+            seen[words[at]] = False
+    return stops
+
+
+@kernel
+def squared_lengths(bags: Bags, space: Space, n_concepts: int) -> Array:
     """The squared length of each text's vector."""
-    squares = np.empty(len(starts) - 1, np.float32)
+    words, starts, stops = bags
+    squares = np.empty(len(starts), np.float32)
     vector = np.zeros(n_concepts, np.float32)
     for text in range(len(squares)):
-        _add_codes(words, starts[text], starts[text + 1], space, vector)
+        _add_codes(words, starts[text], stops[text], space, vector)
         total = 0.0
         for concept in range(n_concepts):
             total += np.float64(vector[concept]) * vector[concept]
             vector[concept] = 0
         squares[text] = total
     return squares
+
+
+@kernel
+def fill_vectors(bags: Bags, space: Space, vectors: Array) -> None:
+    """Add each text's vector to its column of ``vectors``."""
+    words, starts, stops = bags
+    for text in range(len(starts)):
+        _add_codes(words, starts[text], stops[text], space, vectors[:, text])
 
 
 @inner
@@ -96,109 +159,117 @@ def _offer(score: float, key: int, place: int, best: Heaps, query: int) -> None:
 
 @inner
 def _add_bm25(
-    slot: int, weight: float, postings: tuple[Array, Array, Array], damping: Array, totals: Array
+    zero: Any, group: Group, texts: Texts, cursors: Array, start: int, stop: int, scores: Array
 ) -> None:
-    offsets, texts, counts = postings
-    for at in range(np.uint64(offsets[slot]), np.uint64(offsets[slot + 1])):
-        text, count = texts[at], np.float32(counts[at])
-        totals[text] += weight * count / (count + damping[text])
+    """Add to the scores of texts ``start`` to ``stop``, and move each stem's cursor past them."""
+    _, holders, counts = texts.postings
+    width, (fixed, growing) = _width_of(zero), texts.damping
+    for term in range(len(cursors)):
+        weights = load(zero, group.term_weights, term * width)
+        at, end = np.uint64(cursors[term, 0]), np.uint64(cursors[term, 1])
+        while at < end and holders[at] < stop:
+            text, count = holders[at], np.float32(counts[at])
+            saturated = count / (count + fixed + growing * texts.lengths[text])
+            row = (np.int64(text) - start) * width
+            store(scores, row, load(zero, scores, row) + saturated * weights)
+            at += np.uint64(1)
+        cursors[term, 0] = at
 
 
 @inner
-def _word_products(word: int, space: Space, vectors: Array) -> Any:
+def _learn_words(zero: Any, group: Group, words: Array, space: Space) -> None:
+    """Work out the products that earlier segments have not. In order, the codes stream in."""
     indptr, concepts, values, weights = space
-    total = zeros(LANES)
-    for entry in range(np.uint64(indptr[word]), np.uint64(indptr[word + 1])):
-        total += values[entry] * _load(vectors, np.int64(concepts[entry]) * LANES)
-    return weights[word] * total
+    width = _width_of(zero)
+    for word in words:
+        if not group.known[word]:
+            product = zero
+            for entry in range(np.uint64(indptr[word]), np.uint64(indptr[word + 1])):
+                product += values[entry] * load(zero, group.vectors, concepts[entry] * width)
+            store(group.products, word * width, weights[word] * product)
+            group.known[word] = True
+
+
+@inner
+def _finish(zero: Any, group: Group, texts: Texts, text: int, total: Any, measure: int) -> Any:
+    """``total`` with the concepts' part of a text's score."""
+    words, starts, stops = texts.bags
+    product, square = zero, texts.squares[text]
+    for at in range(np.uint64(starts[text]), np.uint64(stops[text])):
+        product += load(zero, group.products, np.uint32(words[at]) * _width_of(zero))
+    if measure == COSINE and square > 0:
+        product = np.float32(1) / np.sqrt(square) * product
+    return total + product * load(zero, group.gains, 0)
+
+
+@inner
+def _scan(
+    zero: Any,
+    group: Group,
+    texts: Texts,
+    space: Space,
+    measure: int,
+    best: Heaps,
+    scratch: tuple[Array, Array, Array],
+) -> None:
+    (cursors, scores, hopeful), width, count = scratch, _width_of(zero), len(texts.keys)
+    reaches, bars = load(zero, group.reaches, 0), load(zero, group.bars, 0)
+    lifted = _at_least(zero, reaches) != (1 << width) - 1
+    if lifted:
+        _learn_words(zero, group, texts.vocabulary, space)
+    for start in range(0, count, BLOCK_VALUES // width):
+        size, n_hopeful = min(BLOCK_VALUES // width, count - start), 0
+        for at in range(size * width):
+            scores[at] = 0
+        if measure == EUCLIDEAN:
+            for at in range(size * width):
+                scores[at] = -texts.squares[start + at // width]
+        _add_bm25(zero, group, texts, cursors, start, start + size, scores)
+        for row in range(size):  # No branch, since it could not be foreseen.
+            hopeful[np.uint64(n_hopeful)] = row
+            within_reach = _at_least(load(zero, scores, row * width) + reaches, bars) != 0
+            n_hopeful += within_reach & texts.allowed[np.uint64(start + row)]
+        for at in range(n_hopeful):
+            text, first = np.uint64(start + hopeful[at]), hopeful[at] * width
+            total = load(zero, scores, first)
+            if lifted:
+                total = _finish(zero, group, texts, text, total, measure)
+            entering = _at_least(total, bars)
+            while entering:
+                store(scores, first, total)
+                lane = lowest_bit(entering)
+                _offer(
+                    scores[first + lane], texts.keys[text], texts.base + np.int64(text), best, lane
+                )
+                group.bars[lane] = best[0][lane, 0]
+                bars, entering = load(zero, group.bars, 0), entering & (entering - 1)
 
 
 @kernel
-def rank(
-    first: int,
-    count: int,
-    query_terms: tuple[Array, Array, Array, Array],
-    query_words: tuple[Array, Array, Array, Array],
-    postings: tuple[Array, Array, Array],
-    damping: Array,
-    texts: tuple[Array, Array, Array, Array, Array],
-    base: int,
-    space: Space,
-    measure: int,
-    scratch: tuple[Array, Array, Array, Array],
-    n_known: int,
-    best: Heaps,
-) -> int:
-    """Offer a segment's texts to the heaps of ``count`` queries, from query ``first`` on.
+def rank_many(
+    group: Group, texts: Texts, slots: Array, space: Space, measure: int, best: Heaps
+) -> None:
+    """Offer a segment's texts to the heaps of a group of up to ``LANES`` queries.
 
     A text's score is BM25 plus gain × q·d, with the second part divided by ‖d‖ for ``COSINE``, and
-    less ‖d‖² for ``EUCLIDEAN``. It is worked out only if BM25 plus reach would enter some heap.
-
-    Parameters
-    ----------
-    query_terms : where each query starts, its terms, their weights, and each term's place in
-        ``postings`` or -1
-    query_words : where each query starts, its words' rows in the codes, its gain, and its reach:
-        the most that the concepts can add
-    postings : where each term starts, the texts that hold it, and how often
-    damping : BM25's k1·(1 − b + b·length / mean length) for each text
-    texts : where each text starts, its words' rows, ‖d‖², its key, and whether it may be a hit
-    base : added to a text's number to give the place that a heap records
-    scratch : zeros for each query and text; room for the queries' vectors; for each word 0 or its
-        row in the last; and the words' products with the queries
-    n_known : the words whose products earlier segments have left in ``scratch``. The new number is
-        returned.
+    less ‖d‖² for ``EUCLIDEAN``. The product is worked out only if the reach could take the text
+    into some heap. ``slots`` has the place in the postings of each of the group's stems, or -1.
     """
-    term_starts, terms, term_weights, slots = query_terms
-    word_starts, word_rows, query_gains, query_reaches = query_words
-    starts, words, squares, keys, allowed = texts
-    lexical, vectors, known, products = scratch
+    _scan(zeros(LANES), group, texts, space, measure, best, _scratch(texts.postings[0], slots))
 
-    gains, reaches = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32)
-    bars, scores = np.full(LANES, np.inf, np.float32), np.zeros(LANES, np.float32)
-    lifted, ones = False, np.ones(LANES, np.float32)
-    for concept in range(len(vectors)):
-        store(vectors, concept * LANES, zeros(LANES))
-    for lane in range(count):
-        query = first + lane
-        gains[lane], reaches[lane] = query_gains[query], query_reaches[query]
-        bars[lane] = best[0][query, 0]
-        lifted |= gains[lane] > 0
-        _add_codes(word_rows, word_starts[query], word_starts[query + 1], space, vectors[:, lane])
-        for at in range(term_starts[query], term_starts[query + 1]):
-            if slots[terms[at]] >= 0:
-                _add_bm25(slots[terms[at]], term_weights[at], postings, damping, lexical[lane])
 
-    tile = np.zeros((BLOCK, LANES), np.float32)
-    for block in range(0, len(keys), BLOCK):
-        for lane in range(count):
-            for at in range(BLOCK):
-                tile[at, lane] = lexical[lane, np.uint64(block + at)]
-            for at in range(BLOCK):
-                lexical[lane, np.uint64(block + at)] = 0
-        for text in range(block, min(block + BLOCK, len(keys))):
-            total = _load(tile, (text - block) * LANES)
-            if not (_at_least(total + _load(reaches, 0), _load(bars, 0)) and allowed[text]):
-                continue
-            if lifted:
-                product = zeros(LANES)
-                for at in range(np.uint64(starts[text]), np.uint64(starts[text + 1])):
-                    word = np.uint32(words[at])
-                    if known[word] == 0:
-                        n_known += 1
-                        known[word] = n_known
-                        store(products, n_known * LANES, _word_products(word, space, vectors))
-                    product += _load(products, np.int64(known[word]) * LANES)
-                if measure == COSINE and squares[text] > 0:
-                    product = np.float32(1) / np.sqrt(squares[text]) * product
-                total += product * _load(gains, 0)
-                if measure == EUCLIDEAN:
-                    total += -squares[text] * _load(ones, 0)
-            lanes = _at_least(total, _load(bars, 0))
-            store(scores, 0, total)
-            while lanes:
-                lane = lowest_bit(lanes)
-                _offer(scores[lane], keys[text], base + text, best, first + lane)
-                bars[lane] = best[0][first + lane, 0]
-                lanes &= lanes - 1
-    return n_known
+@kernel
+def rank_one(
+    group: Group, texts: Texts, slots: Array, space: Space, measure: int, best: Heaps
+) -> None:
+    """``rank_many`` for a group of one lane, whose products fit the nearest cache."""
+    _scan(zeros(1), group, texts, space, measure, best, _scratch(texts.postings[0], slots))
+
+
+@kernel
+def _scratch(offsets: Array, slots: Array) -> tuple[Array, Array, Array]:
+    """The span of each stem's postings, and room for a block's scores and rows."""
+    cursors = np.empty((len(slots), 2), np.int64)
+    for term, slot in enumerate(slots):
+        cursors[term, 0], cursors[term, 1] = offsets[max(slot, 0)], offsets[slot + 1]
+    return cursors, np.empty(BLOCK_VALUES, np.float32), np.empty(BLOCK_VALUES, np.uint16)

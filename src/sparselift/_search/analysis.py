@@ -1,6 +1,7 @@
 """Texts to the two things that an index compares: stems for BM25, and rows of the codes."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import Stemmer
@@ -21,18 +22,36 @@ _FAMILIAR = 10_000
 _FULL_TABLE = 5000
 
 
+class Words(NamedTuple):
+    """The rows of the codes that each text adds up, which may include punctuation."""
+
+    rows: Array
+    starts: Array
+    repeats: Array
+    """Where a text's different words end, and further occurrences of them begin."""
+
+    def bags(self, space: str) -> rank.Bags:
+        """The space "concepts" takes a word once, so that no repeated word drowns the others."""
+        return self.rows, self.starts[:-1], self.repeats if space == "concepts" else self.starts[1:]
+
+
 @dataclass(frozen=True)
 class Analysed:
-    """Two ragged arrays over the same texts. Text ``i`` has ``starts[i]:starts[i + 1]``."""
+    """Text ``i`` has the terms ``term_starts[i]:term_starts[i + 1]``."""
 
     term_starts: Array
     terms: Array
     """The key of each word's stem."""
     term_rows: Array
     """The same word's row in the codes, or -1."""
-    word_starts: Array
-    words: Array
-    """The rows that the lifted encoder adds up, which may include punctuation."""
+    words: Words
+
+    def take(self, texts: Array) -> "Analysed":
+        term_starts, terms = _entries(self.term_starts, texts)
+        starts, words = _entries(self.words.starts, texts)
+        repeats = starts[:-1] + (self.words.repeats - self.words.starts[:-1])[texts]
+        taken = Words(self.words.rows[words], starts, repeats)
+        return Analysed(term_starts, self.terms[terms], self.term_rows[terms], taken)
 
 
 class Analyser:
@@ -59,7 +78,9 @@ class Analyser:
 
         parts = zip(*map_threads(one, batches(texts), n_jobs), strict=True)
         n_terms, terms, term_rows, n_words, words = map(np.concatenate, parts)
-        return Analysed(offsets_of(n_terms), terms, term_rows, offsets_of(n_words), words)
+        starts = offsets_of(n_words)
+        repeats = rank.repeats_last(words, starts, len(self.codes))
+        return Analysed(offsets_of(n_terms), terms, term_rows, Words(words, starts, repeats))
 
     def stems(self, tokens: Tokens, positions: Array) -> Array:
         """The keys of the stems of these tokens."""
@@ -104,6 +125,13 @@ def offsets_of(lengths: Array) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def _entries(starts: Array, rows: Array) -> tuple[Array, Array]:
+    """The offsets that these rows of a ragged array would have alone, and their entries."""
+    sizes = np.diff(starts)[rows]
+    offsets = offsets_of(sizes)
+    return offsets, np.arange(offsets[-1]) + np.repeat(starts[rows] - offsets[:-1], sizes)
 
 
 def owners(starts: Array) -> Array:

@@ -113,7 +113,9 @@ def _word_rows(
     """Each text's weights for the rows of the codes."""
     weights, blocks = analyser.space("concepts")[3], []
     for segment, own in zip(segments, rows, strict=True):
-        entries = weights[segment.words], segment.words, segment.word_starts
+        words, starts, repeats = segment.words
+        first = np.arange(len(words)) < repeats[owners(starts)]
+        entries = weights[words] * first, words, starts
         blocks.append(sp.csr_matrix(entries, (len(segment.keys), len(weights)))[own])
     return sp.vstack(blocks, format="csr")
 

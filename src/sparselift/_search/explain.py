@@ -40,7 +40,10 @@ class _Words:
         firsts, counts = firsts[order], counts[order]
         indptr, concepts, values, weights = analyser.space(space)
         vectors = np.zeros((len(firsts), analyser.n_concepts), np.float32)
-        for vector, row, count in zip(vectors, rows[firsts], counts, strict=True):
+        times = counts
+        if space == "concepts":  # As in `Words.bags`.
+            times = np.isin(np.arange(len(firsts)), np.unique(rows[firsts], return_index=True)[1])
+        for vector, row, count in zip(vectors, rows[firsts], times, strict=True):
             if row >= 0:
                 code = slice(indptr[row], indptr[row + 1])
                 vector[concepts[code]] = count * weights[row] * values[code]
@@ -71,7 +74,8 @@ def explained(
     def matches(text: str) -> tuple[Match, ...]:
         found = _Words.of(text, analyser, space)
         repeats = (asked.stems[:, None] == found.stems) * found.counts
-        damping = blend.damping(found.rarities @ (found.counts * (found.stems != 0)))
+        fixed, growing = blend.damping
+        damping = fixed + growing * (found.rarities @ (found.counts * (found.stems != 0)))
         lexical = repeats * (term_weights / (repeats.sum(axis=1) + damping))[:, None]
         lifted = queries.shares[number] * (asked.vectors @ found.vectors.T)
         if measure == rank.COSINE and lifted.any():

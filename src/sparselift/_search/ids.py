@@ -29,17 +29,25 @@ def as_ids(ids: Iterable[Id], count: int | None = None) -> list[Id]:
     values = as_list(list(ids) if isinstance(ids, set | frozenset) and not count else ids, "ids")
     if count is not None and len(values) != count:
         raise InputError(f"There are {count:,} texts but {len(values):,} ids. Give one for each.")
-    for row, value in enumerate(values):
-        if not is_id(value):
-            raise InputError(
-                f"Row {row} of ids is {reprlib.repr(value)}. "
-                "An id is a string that is not empty, or a whole number that fits 64 bits."
-            )
-    plain = [str.__str__(value) if isinstance(value, str) else int(value) for value in values]
+    kinds = set(map(type, values))
+    numbers = kinds == {int} and is_id(min(values)) and is_id(max(values))
+    if numbers or (kinds == {str} and all(values)):
+        plain = list(values)
+    else:
+        plain = [_plain(value, row) for row, value in enumerate(values)]
     if len(set(plain)) < len(plain):
         repeated = [id for id, times in Counter(plain).items() if times > 1]
         raise InputError(f"These ids are repeated: {listing(repeated)}. Give each once.")
     return plain
+
+
+def _plain(value: Id, row: int) -> Id:
+    if not is_id(value):
+        raise InputError(
+            f"Row {row} of ids is {reprlib.repr(value)}. "
+            "An id is a string that is not empty, or a whole number that fits 64 bits."
+        )
+    return str.__str__(value) if isinstance(value, str) else int(value)
 
 
 def names_of(ids: list[Id]) -> list[str]:
@@ -49,6 +57,8 @@ def names_of(ids: list[Id]) -> list[str]:
 
 def keys_of(ids: list[Id]) -> Array:
     """A number is its own key, and a string's is a hash."""
+    if set(map(type, ids)) == {int}:
+        return np.array(ids, np.int64)
     keys = np.array([0 if isinstance(id, str) else id for id in ids], np.int64)
     chars, offsets = pack(names_of(ids))
     return np.where(np.diff(offsets) > 0, exact_keys(chars, offsets), keys)

@@ -265,8 +265,7 @@ class Index:
 
     def _records(self, ids: list[Id]) -> Records:
         ordered, which = np.unique(self._places(ids), return_inverse=True)
-        found, at = records_at(self._segments, ordered), which.tolist()
-        return Records(ids, [found.texts[i] for i in at], [found.fields[i] for i in at])
+        return records_at(self._segments, ordered).take(which)
 
     def _places(self, ids: list[Id]) -> Array:
         places = _locate(self._segments, ids)

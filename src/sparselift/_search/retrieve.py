@@ -1,5 +1,6 @@
 """Run queries over the segments on several threads, and turn the best places into hits."""
 
+import threading
 from collections import deque
 from collections.abc import Sequence
 from itertools import repeat
@@ -7,7 +8,7 @@ from itertools import repeat
 import numpy as np
 
 from sparselift._kernels import rank
-from sparselift._kernels.rank import LANES
+from sparselift._kernels.lanes import aligned_zeros
 from sparselift._search.analysis import Analyser
 from sparselift._search.results import Hit
 from sparselift._search.scoring import SCORES, Blend, Queries
@@ -16,9 +17,12 @@ from sparselift._threads import map_threads, spans, thread_count
 from sparselift._types import Array
 
 _EMPTY = -1
-_WORK_A_JOB = 1 << 24  # Queries times words of the index: a few milliseconds.
+_FEW_QUERIES = 4  # Fewer are quicker one at a time.
+_WORTH_A_THREAD = 100_000  # Queries times texts.
+_NO_QUERY = np.float32([[0], [0], [np.inf]])
+_LEAST_SCORE = np.finfo(np.float32).tiny
 _ROUNDING = 1e-3  # How far float32 may take a long text's cosine above 1.
-_CACHE_LINE = 64
+_scratch = threading.local()
 
 
 def best_places(
@@ -35,53 +39,35 @@ def best_places(
     A place is ``MOST_TEXTS`` times the segment's number, plus the row.
     """
     name, measure = SCORES[blend.score]
-    space, count = analyser.space(name), len(queries.shares)
-    own_squares = rank.squared_lengths(
-        queries.words, queries.word_starts, space, analyser.n_concepts
-    )
-    gains, reaches, bars = _limits(measure, queries.shares, own_squares)
-    query_words = queries.word_starts, queries.words, gains, reaches
-    dampings = [blend.damping(segment.lengths) for segment in segments]
+    space, count, bags = analyser.space(name), len(queries.shares), queries.words.bags(name)
+    own_squares = rank.squared_lengths(bags, space, analyser.n_concepts)
+    limits = _limits(measure, queries.shares, own_squares)
     texts = [
-        (s.word_starts, s.words, s.squared_lengths(analyser, name), s.keys, mask)
-        for s, mask in zip(segments, allowed, strict=True)
+        segment.for_ranking(analyser, name, blend.damping, mask, number * MOST_TEXTS)
+        for number, (segment, mask) in enumerate(zip(segments, allowed, strict=True))
     ]
-    n_words = sum(len(segment.words) for segment in segments)
-    batches = spans(
-        count, LANES * max(1, _WORK_A_JOB // LANES // (n_words + blend.n_texts + 10**5))
-    )
+    width, kernel = (1, rank.rank_one) if count < _FEW_QUERIES else (rank.LANES, rank.rank_many)
+    groups, n_words = spans(count, width), len(analyser.codes)
+    threads = thread_count(n_jobs) if count * blend.n_texts > _WORTH_A_THREAD else 1
     # Where there are too few queries to go round, threads share out the segments instead.
-    teams = max(1, min(thread_count(n_jobs) // len(batches), blend.n_texts // MOST_TEXTS))
-    scores = np.tile(bars[:, None], (teams, 1, k))
+    teams = max(1, min(threads // len(groups), blend.n_texts // MOST_TEXTS))
+    scores = np.tile(limits[2, :, None], (teams, 1, k))
     keys, places = np.zeros(scores.shape, np.int64), np.full(scores.shape, _EMPTY)
 
     def run(job: tuple[int, slice]) -> None:
-        team, batch = job
-        # An odd number of blocks keeps the queries' rows from competing for the same cache lines.
-        width = ((max(len(s.keys) for s in segments) // rank.BLOCK + 1) | 1) * rank.BLOCK
-        lexical = np.zeros((min(count, LANES), width), np.float32)
-        vectors = _lanes(analyser.n_concepts)
-        products = _lanes(min(len(analyser.codes), n_words) + 1)
-        for first in range(batch.start, batch.stop, LANES):
-            known, n_known = np.zeros(len(analyser.codes), np.int32), 0
-            for number in range(team, len(segments), teams):
-                n_known = rank.rank(
-                    first,
-                    min(LANES, batch.stop - first),
-                    (*queries.terms, queries.slots[number]),
-                    query_words,
-                    segments[number].postings,
-                    dampings[number],
-                    texts[number],
-                    number * MOST_TEXTS,
-                    space,
-                    measure,
-                    (lexical, vectors, known, products),
-                    n_known,
-                    (scores[team], keys[team], places[team]),
-                )
+        team, own = job
+        terms, weights = queries.side_by_side(own, width)
+        vectors = aligned_zeros(analyser.n_concepts, width)
+        rank.fill_vectors((bags[0], bags[1][own], bags[2][own]), space, vectors)
+        lanes = np.full((3, width), _NO_QUERY, np.float32)
+        lanes[:, : own.stop - own.start] = limits[:, own]
+        products, known = _room_for_products(n_words, width), np.zeros(n_words, bool)
+        group = rank.Group(weights, vectors, lanes[0], lanes[1], lanes[2], products, known)
+        best = scores[team, own], keys[team, own], places[team, own]
+        for number in range(team, len(segments), teams):
+            kernel(group, texts[number], queries.slots[number][terms], space, measure, best)
 
-    map_threads(run, [(team, batch) for batch in batches for team in range(teams)], n_jobs)
+    map_threads(run, [(team, own) for own in groups for team in range(teams)], threads)
     scores, keys, places = (np.concatenate(part, axis=1) for part in (scores, keys, places))
     order = np.arange(count)[:, None], np.lexsort((keys, -scores))[:, :k]
     if measure == rank.EUCLIDEAN:
@@ -89,25 +75,26 @@ def best_places(
     return scores[order], places[order]
 
 
-def _limits(measure: int, shares: Array, squares: Array) -> tuple[Array, Array, Array]:
-    """Each query's gain and reach, as `rank.rank` has them, and the score that a hit must beat."""
-    lifted, positive = (squares > 0) & (shares > 0), np.finfo(np.float32).tiny
+def _limits(measure: int, shares: Array, squares: Array) -> Array:
+    """Rows of the queries' gains, reaches and first bars, as a `rank.Group` has them."""
+    lifted, limits = (squares > 0) & (shares > 0), np.empty((3, len(shares)), np.float32)
+    limits[2] = _LEAST_SCORE
     if measure == rank.COSINE:
-        gains = shares * lifted / np.sqrt(np.where(lifted, squares, 1))
-        limits = gains, shares * lifted * (1 + _ROUNDING), np.full(len(shares), positive)
+        limits[0] = shares * lifted / np.sqrt(np.where(lifted, squares, 1))
+        limits[1] = shares * lifted * (1 + _ROUNDING)
     elif measure == rank.INNER:
-        limits = lifted, np.where(lifted, np.inf, 0), np.full(len(shares), positive)
-    else:  # The nearest text has the highest 2 q·d − ‖d‖², which is at most ‖q‖².
-        limits = 2 * lifted, squares, np.where(lifted, -np.inf, np.inf)
-    gains, reaches, bars = (limit.astype(np.float32) for limit in limits)
-    return gains, reaches, bars
+        limits[:2] = lifted, np.where(lifted, np.inf, 0)
+    else:  # The nearest text has the highest 2 q·d − ‖d‖².
+        limits[:] = 2 * lifted, np.where(lifted, np.inf, 0), np.where(lifted, -np.inf, np.inf)
+    return limits
 
 
-def _lanes(rows: int) -> Array:
-    """Uninitialised rows of lanes that each fill one cache line."""
-    memory = np.empty((rows + 1) * LANES, np.float32)
-    start = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
-    return memory[start : start + rows * LANES].reshape(rows, LANES)
+def _room_for_products(n_words: int, width: int) -> Array:
+    """This thread's own. Fresh pages from the system would cost more than a small search."""
+    kept = vars(_scratch).setdefault("products", {})
+    if width not in kept or len(kept[width]) < n_words:
+        kept[width] = aligned_zeros(n_words, width)
+    return kept[width]
 
 
 def records_at(segments: Sequence[Segment], places: Array) -> Records:

@@ -6,13 +6,14 @@ length would get for holding each word of the query once, so both parts are near
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from sparselift._checks import fraction, one_of
 from sparselift._errors import OptionError
 from sparselift._kernels import rank
-from sparselift._search.analysis import Analysed, Analyser, owners
+from sparselift._search.analysis import Analysed, Analyser, Words, owners
 from sparselift._search.segment import Segment
 from sparselift._types import Array
 
@@ -31,8 +32,8 @@ SCORES = {
 # Each pair is the value for long or technical texts, then for short everyday ones.
 # `python -m benchmarks.searching_defaults` shows them on the validation sets.
 _SHARE = (0.15, 0.65)
-_COMMON_IN_QUERIES = (300, 10)
-_FAMILIARITY = (0.62, 0.80)
+_COMMON_IN_QUERIES = (300, 30)
+_FAMILIARITY = (0.62, 0.76)
 _LONG = 50
 _PRIOR_WORDS = 50
 
@@ -65,8 +66,10 @@ class Blend:
         common = _COMMON_IN_QUERIES[0] ** (1 - casual) * _COMMON_IN_QUERIES[1] ** casual
         return cls(score, fraction("concept_share", share), common, n_texts, mean_length)
 
-    def damping(self, lengths: Array) -> Array:
-        return np.float32(K1 * (1 - B)) + np.float32(K1 * B / self.mean_length) * lengths
+    @property
+    def damping(self) -> tuple[Any, Any]:
+        """BM25 divides a count by itself, plus the first, plus the second times the length."""
+        return np.float32(K1 * (1 - B)), np.float32(K1 * B / self.mean_length)
 
 
 def _casualness(length: float, familiar: float, mean_length: float) -> float:
@@ -84,7 +87,7 @@ def _casualness(length: float, familiar: float, mean_length: float) -> float:
 
 @dataclass(frozen=True)
 class Queries:
-    """Queries as `rank.rank` takes them."""
+    """Queries, weighted for one state of an index."""
 
     vocabulary: Array
     """The keys of all their stems."""
@@ -92,8 +95,7 @@ class Queries:
     """Where each query starts, its stems' places in the vocabulary, and their BM25 weights."""
     slots: list[Array]
     """For each segment, where it has each stem."""
-    word_starts: Array
-    words: Array
+    words: Words
     shares: Array
     """The concepts' share of each query's score."""
 
@@ -125,7 +127,18 @@ class Queries:
         summed = np.bincount(merged, weights[used], len(pairs)).astype(np.float32)
         starts = pairs.searchsorted(np.arange(count + 1) * width)
         weighted = starts, pairs % width, summed
-        return cls(vocabulary, weighted, slots, found.word_starts, found.words, shares)
+        return cls(vocabulary, weighted, slots, found.words, shares)
+
+    def side_by_side(self, own: slice, width: int) -> tuple[Array, Array]:
+        """The stems of some queries in order, and each stem's weight in each query's lane."""
+        starts, terms, weights = self.terms
+        entries = slice(starts[own.start], starts[own.stop])
+        if width == 1:
+            return terms[entries], weights[entries, None]
+        distinct, rows = np.unique(terms[entries], return_inverse=True)
+        lanes = np.zeros((len(distinct), width), np.float32)
+        lanes[rows, owners(starts[own.start : own.stop + 1])] = weights[entries]
+        return distinct, lanes
 
 
 def idf(holders: Array, n_texts: int) -> Array:

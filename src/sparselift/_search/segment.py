@@ -14,7 +14,7 @@ import scipy.sparse as sp
 
 from sparselift._io import store
 from sparselift._kernels import keys, rank
-from sparselift._search.analysis import Analyser, owners
+from sparselift._search.analysis import Analyser, Words, owners
 from sparselift._search.fields import Column, Fields, Test, columns_of, rows_of
 from sparselift._search.ids import keys_of, names_of
 from sparselift._search.results import Id
@@ -37,6 +37,10 @@ class Records(NamedTuple):
         self.texts.extend(more.texts)
         self.fields.extend(more.fields)
 
+    def take(self, rows: Array) -> "Records":
+        order = rows.tolist()
+        return Records._make(list(map(column.__getitem__, order)) for column in self)
+
 
 @dataclass(frozen=True, eq=False)
 class Segment:
@@ -48,8 +52,7 @@ class Segment:
     """The keys of the stems, sorted."""
     postings: tuple[Array, Array, Array]
     """Where each term starts, the texts that hold it, and how often."""
-    word_starts: Array
-    words: Array
+    words: Words
     lengths: Array
     """The sum of the rarities of a text's words."""
     familiar: Array
@@ -62,6 +65,9 @@ class Segment:
     @classmethod
     def build(cls, records: Records, analyser: Analyser, n_jobs: int | None) -> Self:
         found, count = analyser.analyse(records.texts, n_jobs), len(records.texts)
+        # With texts of one length together, the processor foresees where each one's words end.
+        order = np.argsort(found.words.repeats - found.words.starts[:-1], kind="stable")
+        found, records = found.take(order), records.take(order)
         rarity, owner = analyser.rarity(found.term_rows), owners(found.term_starts)
         familiar = rarity * analyser.familiarity(found.term_rows)
         segment = cls(
@@ -70,7 +76,6 @@ class Segment:
             Strings.of(records.texts),
             columns_of(records.fields),
             *_invert(found.terms, found.term_starts),
-            found.word_starts,
             found.words,
             np.bincount(owner, rarity, count).astype(np.float32),
             np.bincount(owner, familiar, count).astype(np.float32),
@@ -104,6 +109,12 @@ class Segment:
         return np.append(np.add.reduceat(self.alive[texts], offsets[:-1], dtype=np.int32), 0)
 
     @cached_property
+    def _vocabulary(self) -> Array:
+        present = np.zeros(self.words.rows.max(initial=0) + 1, bool)
+        present[self.words.rows] = True
+        return np.flatnonzero(present).astype(np.uint32)
+
+    @cached_property
     def _by_key(self) -> tuple[Array, Array]:
         rows = np.flatnonzero(self.alive)
         rows = rows[np.argsort(self.keys[rows], kind="stable")]
@@ -121,9 +132,30 @@ class Segment:
     def squared_lengths(self, analyser: Analyser, space: str) -> Array:
         if space not in self.squares:
             self.squares[space] = rank.squared_lengths(
-                self.words, self.word_starts, analyser.space(space), analyser.n_concepts
+                self.words.bags(space), analyser.space(space), analyser.n_concepts
             )
         return self.squares[space]
+
+    def for_ranking(
+        self,
+        analyser: Analyser,
+        space: str,
+        damping: tuple[float, float],
+        allowed: Array,
+        base: int,
+    ) -> rank.Texts:
+        bags, squares = self.words.bags(space), self.squared_lengths(analyser, space)
+        return rank.Texts(
+            self.postings,
+            self.lengths,
+            damping,
+            bags,
+            self._vocabulary,
+            squares,
+            self.keys,
+            allowed,
+            base,
+        )
 
     def has_field(self, name: str) -> bool:
         return name in self.columns and bool((self.alive & (self.columns[name].choices >= 0)).any())
@@ -157,8 +189,9 @@ class Segment:
             "postings.sizes": store.narrow(np.diff(offsets)),
             "postings.texts": texts,
             "postings.counts": counts,
-            "words.sizes": store.narrow(np.diff(self.word_starts)),
-            "words": self.words,
+            "words.sizes": store.narrow(np.diff(self.words.starts)),
+            "words.different": store.narrow(self.words.repeats - self.words.starts[:-1]),
+            "words": self.words.rows,
             "lengths": self.lengths,
             "familiar": self.familiar,
             "squares": self.squares["concepts"],
@@ -180,8 +213,15 @@ class Segment:
         offsets = saved.offsets(f"{name}.postings.sizes", len(terms), total=len(texts))
         ordered = (terms[1:] > terms[:-1]).all() and np.diff(offsets).all()
         saved.require(ordered, f"{name}.terms is out of order")
+        rising = texts[1:] > texts[:-1]
+        rising[offsets[1:-1] - 1] = True
+        saved.require(rising.all(), f"{name}.postings is out of order")
         words = saved.array(f"{name}.words", np.int32, None)
         saved.indices(f"{name}.words", None, below=n_words)
+        starts = saved.offsets(f"{name}.words.sizes", count, total=len(words))
+        different = saved.indices(f"{name}.words.different", count, below=len(words) + 1)
+        repeats = starts[:-1] + different.astype(np.int64)
+        saved.require((repeats <= starts[1:]).all(), f"{name}.words.different is out of range")
         lengths, familiar, squares = (
             saved.array(f"{name}.{part}", np.float32, count)
             for part in ("lengths", "familiar", "squares")
@@ -199,8 +239,7 @@ class Segment:
             },
             terms,
             (offsets, texts, saved.array(f"{name}.postings.counts", np.uint16, len(texts))),
-            saved.offsets(f"{name}.words.sizes", count, total=len(words)),
-            words,
+            Words(words, starts, repeats),
             lengths,
             familiar,
             np.ones(count, bool),

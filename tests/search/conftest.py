@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+import sparselift as sl
+from sparselift._search import arrange
+
+STEMS = ["walk", "talk", "jump", "paint", "print", "cook", "look", "park", "plant", "hunt"]
+WORDS = [".", "the", "a", *(stem + end for end in ("", "s", "ed") for stem in STEMS)]
+UNCODED = ["x17", "x18", "walking", "?"]
+
+
+@pytest.fixture(scope="session")
+def codes():
+    rng = np.random.default_rng(0)
+    matrix = rng.uniform(0.2, 1, (len(WORDS), 24)) * (rng.random((len(WORDS), 24)) < 0.1)
+    matrix[np.arange(len(WORDS)), rng.integers(24, size=len(WORDS))] = 1
+    return sl.Codes(WORDS, sp.csr_matrix(matrix, dtype=np.float32), 0.0, None)
+
+
+@pytest.fixture(scope="session")
+def make_texts():
+    """Random texts, some empty, with words that share a stem and words that have no code."""
+
+    def make(count, seed, longest=9):
+        rng = np.random.default_rng(seed)
+        return [" ".join(rng.choice(WORDS + UNCODED, n)) for n in rng.integers(longest, size=count)]
+
+    return make
+
+
+@pytest.fixture
+def small_segments(monkeypatch):
+    """At most 40 texts a segment."""
+    monkeypatch.setattr(arrange, "_MOST_CHARS", 40 * arrange._LEAST_CHARS)
