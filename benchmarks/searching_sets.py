@@ -1,20 +1,16 @@
-"""Search tasks, the peers, and how answers are marked."""
+"""Search tasks, and how answers are marked."""
 
 import inspect
 import re
 import tarfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
 import numpy as np
 
-import sparselift as sl
 from benchmarks.common import ENGLISH, data, lines, split
-
-Engine = Callable[[list[str]], list[list[int]]]
-"""Queries to the positions of their best ten texts."""
 
 _GAINS = 1 / np.log2(np.arange(2, 12))
 _SCIPY = ["linalg", "signal", "stats", "special", "optimize", "interpolate", "sparse.linalg"]
@@ -74,9 +70,13 @@ def cranfield() -> Collection:
     return Collection("Cranfield", texts, queries, [relevant[q] for q in range(len(queries))], 10)
 
 
+def banking77() -> Collection:
+    return labelled("Banking77", split("banking77", "train"), split("banking77", "test"))
+
+
 def test_sets() -> list[Collection]:
     return [
-        labelled("Banking77", split("banking77", "train"), split("banking77", "test")),
+        banking77(),
         labelled("CLINC150", split("clinc150", "train"), split("clinc150", "test")),
         cranfield(),
     ]
@@ -142,25 +142,3 @@ def short_texts(count: int, seed: int) -> list[str]:
             start, end = sentences[a], sentences[b]
             texts.append(" ".join(start[: len(start) // 2] + end[len(end) // 2 :]))
     return [texts[at] for at in rng.permutation(len(texts))[:count]]
-
-
-def ours(texts: list[str], n_jobs: int = -1, **options: object) -> Engine:
-    index = sl.Index(n_jobs=n_jobs)
-    index.add(texts)
-    return lambda queries: [[hit.id for hit in hits] for hits in index.search(queries, **options)]
-
-
-def bm25s(texts: list[str], backend: str = "numpy", n_threads: int = 0) -> Engine:
-    """bm25s as its README sets it up, with English stop words and stems."""
-    import bm25s
-    import Stemmer
-
-    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
-    model = bm25s.BM25(backend=backend)
-    model.index(bm25s.tokenize(texts, **options), show_progress=False)
-
-    def search(queries: list[str]) -> list[list[int]]:
-        tokens = bm25s.tokenize(queries, return_ids=False, **options)
-        return model.retrieve(tokens, k=10, n_threads=n_threads, show_progress=False)[0].tolist()
-
-    return search

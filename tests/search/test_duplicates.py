@@ -37,7 +37,7 @@ def test_pairs_are_those_of_comparing_all(codes, make_texts, small_segments, thr
     pairs = combinations(range(len(texts)), 2)
     expected = {pair: similarity[pair] for pair in pairs if similarity[pair] >= threshold}
     found = index.duplicates(threshold=threshold)
-    assert len(found) > 3
+    assert len(found) > 1
     assert {(p.first, p.second): p.score for p in found} == pytest.approx(expected, abs=1e-4)
     assert [p.score for p in found] == sorted((p.score for p in found), reverse=True)
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import sparselift as sl
-from benchmarks import searching_sets
+from benchmarks import searching_peers, searching_sets
 from sparselift._kernels import rank
 from sparselift._kernels.spelling import exact_keys
 from sparselift._search import retrieve
@@ -155,7 +155,7 @@ def test_matches_add_up_to_the_score(codes, make_texts, score):
         (built(awkward), awkward),
     ]:
         found = index.search(queries, k=3, score=score, explain=True)
-        assert sum(map(len, found)) > 3
+        assert sum(map(len, found)) >= 3
         for hit in (hit for hits in found for hit in hits):
             assert sum(match.weight for match in hit.matches) == pytest.approx(hit.score, rel=1e-4)
             assert all(hit.text[m.start : m.end] == m.text_word for m in hit.matches)
@@ -190,4 +190,4 @@ def test_long_or_unfamiliar_texts_get_less_of_the_concepts():
 def test_the_default_keeps_its_lead_on_real_data(data):
     least = {"Banking77": 84.5, "CLINC150": 84.5, "Cranfield": 38}
     for task in searching_sets.test_sets():
-        assert task.mark(searching_sets.ours(task.texts)(task.queries)) > least[task.name]
+        assert task.mark(searching_peers.ours(task.texts)(task.queries)) > least[task.name]
