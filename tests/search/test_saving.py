@@ -44,7 +44,7 @@ def test_a_file_of_the_first_release_still_opens():
     index = sl.load(SAVED)
     assert index["T-2"] == sl.Document("T-2", "The package is late", {"team": "post", "days": 3})
     [hits] = index.search(["parcels"], where={"team": "post"})
-    assert [(hit.id, round(hit.score, 4)) for hit in hits] == [('T-1', 0.6251), ('T-2', 0.0859)]
+    assert [(hit.id, round(hit.score, 4)) for hit in hits] == [("T-1", 0.6251), ("T-2", 0.0859)]
     assert index.add(["late again"]) == [8]
 
 

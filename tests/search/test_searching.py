@@ -54,7 +54,11 @@ def test_hits_are_the_best_by_the_plain_definition(codes, make_texts, score, k):
 
 
 @pytest.mark.parametrize("score", SCORES)
-def test_a_query_alone_gets_what_it_gets_in_a_batch(codes, make_texts, score):
+@pytest.mark.parametrize("many_words", [0, 10**9])
+def test_a_query_alone_gets_what_it_gets_in_a_batch(
+    codes, make_texts, monkeypatch, score, many_words
+):
+    monkeypatch.setattr(retrieve, "_MANY_WORDS", many_words)
     index, queries = built(make_texts(rank.BLOCK_VALUES + 500, 0), codes), make_texts(40, 1)
     alone = [index.search([query], score=score)[0] for query in queries]
     assert alone == index.search(queries, score=score)

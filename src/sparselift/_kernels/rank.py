@@ -45,8 +45,9 @@ class Group(NamedTuple):
     bars: Array
     """The worst score in each heap; infinite in a lane with no query."""
     products: Array
-    """For each word of the codes that is ``known``, its product with the queries."""
+    """Each word's product with the queries."""
     known: Array
+    """Which words have their product so far; empty if all do."""
 
 
 class Texts(NamedTuple):
@@ -134,6 +135,26 @@ def fill_vectors(bags: Bags, space: Space, vectors: Array) -> None:
         _add_codes(words, starts[text], stops[text], space, vectors[:, text])
 
 
+@kernel
+def fill_products(vector: Array, columns: Space, products: Array) -> None:
+    """Every word's product with one query, from the codes in CSC form.
+
+    This reads only the query's concepts, so it beats going word by word through a large
+    vocabulary. The sums have the same order.
+    """
+    indptr, words, values, weights = columns
+    zero = zeros(1)
+    products[:] = 0
+    for concept in range(len(vector)):
+        if vector[concept, 0] != 0:
+            asked = load(zero, vector, concept)
+            for entry in range(np.uint64(indptr[concept]), np.uint64(indptr[concept + 1])):
+                word = np.uint32(words[entry])
+                store(products, word, load(zero, products, word) + values[entry] * asked)
+    for word in range(len(weights)):
+        products[word, 0] *= weights[word]
+
+
 @inner
 def _worse(score: float, key: int, other_score: float, other_key: int) -> bool:
     return score < other_score or (score == other_score and key > other_key)
@@ -215,7 +236,7 @@ def _scan(
     (cursors, scores, hopeful), width, count = scratch, _width_of(zero), len(texts.keys)
     reaches, bars = load(zero, group.reaches, 0), load(zero, group.bars, 0)
     lifted = _at_least(zero, reaches) != (1 << width) - 1
-    if lifted:
+    if lifted and len(group.known):
         _learn_words(zero, group, texts.vocabulary, space)
     for start in range(0, count, BLOCK_VALUES // width):
         size, n_hopeful = min(BLOCK_VALUES // width, count - start), 0

@@ -62,6 +62,7 @@ class Analyser:
         self.language = one_of("language", language, [*Stemmer.algorithms(), None])
         self.n_concepts: int = codes.matrix.shape[1]
         self._spaces: dict[str, rank.Space] = {}
+        self._columns: dict[str, rank.Space] = {}
 
     def analyse(self, texts: list[str], n_jobs: int | None) -> Analysed:
         def one(batch: slice) -> tuple[Array, ...]:
@@ -102,7 +103,7 @@ class Analyser:
     def space(self, name: str) -> rank.Space:
         """The codes weighted by rarity ("concepts"), as they are ("cosine"), or 0/1 ("binary")."""
         if name not in self._spaces:
-            matrix = self.codes.matrix if name in ("concepts", "cosine") else self.codes.binary
+            matrix = self.codes.binary if name == "binary" else self.codes.matrix
             weights = self.rarity(np.arange(len(self.codes)), COMMON if name == "concepts" else 0)
             self._spaces[name] = (
                 matrix.indptr,
@@ -111,6 +112,13 @@ class Analyser:
                 weights.astype(np.float32),
             )
         return self._spaces[name]
+
+    def columns(self, name: str) -> rank.Space:
+        """The same space in CSC form."""
+        if name not in self._columns:
+            matrix = self.codes.binary.tocsc() if name == "binary" else self.codes._columns
+            self._columns[name] = matrix.indptr, matrix.indices, matrix.data, self.space(name)[3]
+        return self._columns[name]
 
 
 def whole_words(rows: Array) -> Array:

@@ -19,6 +19,7 @@ from sparselift._types import Array
 _EMPTY = -1
 _FEW_QUERIES = 4  # Fewer are quicker one at a time.
 _WORTH_A_THREAD = 100_000  # Queries times texts.
+_MANY_WORDS = 400_000  # So many words of text have a large vocabulary.
 _NO_QUERY = np.float32([[0], [0], [np.inf]])
 _LEAST_SCORE = np.finfo(np.float32).tiny
 _ROUNDING = 1e-3  # How far float32 may take a long text's cosine above 1.
@@ -51,6 +52,8 @@ def best_places(
     threads = thread_count(n_jobs) if count * blend.n_texts > _WORTH_A_THREAD else 1
     # Where there are too few queries to go round, threads share out the segments instead.
     teams = max(1, min(threads // len(groups), blend.n_texts // MOST_TEXTS))
+    large = sum(len(segment.words.rows) for segment in segments) > _MANY_WORDS
+    columns = analyser.columns(name) if width == 1 and large and blend.share else None
     scores = np.tile(limits[2, :, None], (teams, 1, k))
     keys, places = np.zeros(scores.shape, np.int64), np.full(scores.shape, _EMPTY)
 
@@ -62,6 +65,9 @@ def best_places(
         lanes = np.full((3, width), _NO_QUERY, np.float32)
         lanes[:, : own.stop - own.start] = limits[:, own]
         products, known = _room_for_products(n_words, width), np.zeros(n_words, bool)
+        if columns:
+            rank.fill_products(vectors, columns, products)
+            known = known[:0]
         group = rank.Group(weights, vectors, lanes[0], lanes[1], lanes[2], products, known)
         best = scores[team, own], keys[team, own], places[team, own]
         for number in range(team, len(segments), teams):
@@ -94,7 +100,7 @@ def _room_for_products(n_words: int, width: int) -> Array:
     kept = vars(_scratch).setdefault("products", {})
     if width not in kept or len(kept[width]) < n_words:
         kept[width] = aligned_zeros(n_words, width)
-    return kept[width]
+    return kept[width][:n_words]
 
 
 def records_at(segments: Sequence[Segment], places: Array) -> Records:
