@@ -34,12 +34,10 @@ def connect(scheduler: str | None, n_workers: int | None, n_jobs: int = -1) -> I
     if scheduler is None:
         n_workers = whole_number("--workers", n_workers, least=1)
         threads = max(1, thread_count(n_jobs) // n_workers)
-        client = distributed.Client(
-            n_workers=n_workers, threads_per_worker=threads, set_as_default=False, **PRIVATE
-        )
+        client = distributed.Client(n_workers=n_workers, threads_per_worker=threads, **PRIVATE)
     else:
         _greet(distributed, scheduler)
-        client = distributed.Client(scheduler, set_as_default=False)
+        client = distributed.Client(scheduler)
     with client:
         yield client
 
@@ -92,3 +90,13 @@ def check_workers(client: Any) -> dict[str, int]:
             "Install the same version everywhere."
         )
     return {address: n for address, n in client.nthreads().items() if address in versions}
+
+
+def share(model: object) -> Any:
+    """A stand-in for the model in a graph, so that each worker gets it only once."""
+    try:
+        client = require("distributed", extra="dask").Client.current()
+    except ValueError:  # Dask's local schedulers will run the graph.
+        return require("dask", extra="dask").delayed(model, traverse=False)
+    check_workers(client)
+    return client.scatter([model], broadcast=True, hash=False)[0]

@@ -3,15 +3,20 @@ import pytest
 from sparselift._dask import PRIVATE
 
 
-@pytest.fixture
-def cpu_as_gpu(monkeypatch):
-    """Make ``device="cuda"`` run its own code, on tensors in the CPU's memory."""
+@pytest.fixture(scope="module")
+def torch():
+    """On one thread, since more only wait for each other on tensors this small."""
     torch = pytest.importorskip("torch")
-    monkeypatch.setattr("sparselift._lift.tensors.find_gpu", lambda _: torch.device("cpu"))
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
-    yield
+    yield torch
     torch.set_num_threads(threads)
+
+
+@pytest.fixture
+def cpu_as_gpu(torch, monkeypatch):
+    """Make ``device="cuda"`` run its own code, on tensors in the CPU's memory."""
+    monkeypatch.setattr("sparselift._lift.tensors.find_gpu", lambda _: torch.device("cpu"))
 
 
 @pytest.fixture(scope="module")

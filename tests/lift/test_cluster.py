@@ -10,13 +10,16 @@ from sparselift._dask import PRIVATE, connect
 from sparselift._lift import shard
 from tests.lift.tables import blurred, error_of, planted
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 from sparselift._lift.cluster import ClusterFactor  # noqa: E402
 
 
 @pytest.fixture(scope="module")
 def processes():
-    with connect(None, 2, 2) as client:
+    # Dask gives up on a worker that is slow to restart, as one is on a busy machine.
+    patience = {"distributed.deploy.lost-worker-timeout": "300s"}
+    with dask.config.set(patience), connect(None, 2, 2) as client:
         yield client
 
 
@@ -90,7 +93,7 @@ def test_a_client_that_is_none_or_is_closed(client):
 def test_losing_the_scheduler_keeps_the_checkpoint(monkeypatch, tmp_path):
     options = {"n_concepts": 12, "checkpoint": tmp_path / "lift.checkpoint"}
     with (
-        pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "1s"}),
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
         distributed.LocalCluster(n_workers=1, processes=False, **PRIVATE) as cluster,
         connect(cluster.scheduler_address, None) as client,
     ):

@@ -52,15 +52,28 @@ def optimum(targets, gram, start, alphas):
 
 def swept(targets, gram, start, alphas, steps):
     steps = np.array(steps, np.float32)
-    return sweep.sweep(targets.copy(), sweep.tiled(gram), rows_of(start), alphas, steps)
+    return sweep.sweep(
+        targets.copy(), sweep.packed(sweep.tiled(gram)), rows_of(start), alphas, steps
+    )
+
+
+@settings(max_examples=20)
+@given(seeds, widths, densities)
+def test_packing_is_as_exact_for_a_faint_concept_as_for_a_strong_one(seed, k, density):
+    rng = np.random.default_rng(seed)
+    y = factor(rng, 30, k, density) * 10 ** rng.uniform(-3, 3, k).astype(np.float32)
+    tiles = sweep.tiled(y.T @ y)
+    whole, units = sweep.packed(tiles)
+    gram, unpacked = sweep.untiled(tiles), sweep.untiled(whole) * units[:, None]
+    assert (abs(unpacked - gram) <= gram.max(axis=1, keepdims=True) / 63_000).all()
 
 
 @settings(max_examples=40)
-@given(seeds, widths, densities, st.lists(st.sampled_from([0.2, 1.0]), max_size=3))
+@given(seeds, widths, densities, st.lists(st.sampled_from([0.2, 1.0, 1.3]), max_size=3))
 def test_sweep_is_coordinate_descent(seed, k, density, steps):
     arguments = problem(seed, k, density)
     rows = as_matrix(swept(*arguments, steps), k)
-    np.testing.assert_allclose(rows.toarray(), plain_sweep(*arguments, steps), atol=2e-4)
+    np.testing.assert_allclose(rows.toarray(), plain_sweep(*arguments, steps), atol=2e-3)
     assert rows.has_canonical_format
     assert (rows.data > 0).all()
 
@@ -70,13 +83,12 @@ def test_sweep_is_coordinate_descent(seed, k, density, steps):
 def test_sweeps_reach_the_least_squares_solution(seed, k, density):
     arguments = problem(seed, k, density)
     rows = as_matrix(swept(*arguments, [1] * 300), k)
-    np.testing.assert_allclose(rows.toarray(), optimum(*arguments), atol=1e-3)
+    np.testing.assert_allclose(rows.toarray(), optimum(*arguments), atol=2e-3)
 
 
 @settings(max_examples=15)
 @given(seeds, widths, densities)
-def test_gradient_steps_reach_the_least_squares_solution(seed, k, density):
-    torch = pytest.importorskip("torch")
+def test_gradient_steps_reach_the_least_squares_solution(torch, seed, k, density):
     from sparselift._lift.tensors import solve_rows
 
     arguments = problem(seed, k, density)

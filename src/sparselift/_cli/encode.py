@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sparselift._cli import encoders
+from sparselift._cli.cluster import Scheduler, Workers, extend_parts, in_parts
 from sparselift._cli.ids import IdColumn, IdReader
 from sparselift._cli.inputs import column, open_texts
 from sparselift._cli.terminal import CodesSource, Jobs, Seed, TextColumn, announce_compiling, say
@@ -37,7 +38,10 @@ class Format(StrEnum):
 
 
 def encode(
-    texts: Annotated[str, typer.Argument(help="A file of texts, or - for standard input.")],
+    texts: Annotated[
+        str,
+        typer.Argument(help="A file of texts, a folder of Parquet files, or - for standard input."),
+    ],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="The file to write.  [default: standard output]"),
@@ -63,6 +67,8 @@ def encode(
     ngrams: encoders.Ngrams = None,
     composition: encoders.CompositionOption = None,
     combine: encoders.CombineOption = None,
+    scheduler: Scheduler = None,
+    workers: Workers = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
 ) -> None:
@@ -76,9 +82,13 @@ def encode(
         raise OptionError(f"--format {form} holds no ids: its rows are in the order of the texts.")
     if label is not None and form != Format.svmlight:
         raise OptionError("--label belongs to --format svmlight.")
-    if output is None and form == Format.npz:
+    parted = in_parts(texts, scheduler, workers)
+    if parted and (form != Format.npz or (output and output.suffix == ".npz")):
+        raise OptionError("Parquet files give a folder of Parquet files, and no other format.")
+    if output is None and form == Format.npz and not parted:
         raise OptionError("Name the file to write, as in -o rows.npz, or choose another --format.")
-    check_output(output, texts, codes, vectors)
+    if not parted:
+        check_output(output, texts, codes, vectors)
     announce_compiling()
     encoder = encoders.make_encoder(
         method,
@@ -94,6 +104,12 @@ def encode(
         composition=composition,
         combine=combine,
     )
+    if parted:
+        from sparselift._io.parts import row_columns
+
+        where: dict[str, Any] = {"scheduler": scheduler, "workers": workers, "jobs": jobs}
+        extend_parts(row_columns, encoder, texts, output, text=text, **where)
+        return
     with (
         open_texts(texts, text) as table,
         nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file,

@@ -12,6 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.extending import models, register_model
+from numpy.typing import DTypeLike
 
 from sparselift._types import Array
 
@@ -36,27 +37,29 @@ class _Model(models.PrimitiveModel):
 _LANES = _Lanes()
 
 
-def aligned_zeros(*shape: int) -> Array:
-    """Float32 zeros that start on a cache line, so that no load straddles two."""
+def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> Array:
+    """Zeros that start on a cache line, so that no load straddles two."""
     size = math.prod(shape)
-    memory = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    start = -memory.ctypes.data % _CACHE_LINE // 4
+    memory = np.zeros(size + _CACHE_LINE, dtype)
+    start = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
     return memory[start : start + size].reshape(shape)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> Any:
-    if array_type.dtype != types.float32 or array_type.layout != "C":
-        raise TypeError(f"Lanes need a contiguous float32 array; got {array_type}.")
+    if array_type.dtype not in (types.float32, types.int16) or array_type.layout != "C":
+        raise TypeError(f"Lanes need a contiguous float32 or int16 array; got {array_type}.")
     data = context.make_array(array_type)(context, builder, array).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), WIDTH)
+    return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
 
 
 @intrinsic
 def load(_: Any, array: Any, row: Any) -> Any:
-    """``array.reshape(-1, WIDTH)[row]``."""
+    """``array.reshape(-1, WIDTH)[row]``, as floats."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, *args), align=4)
+        values = builder.load(_address(context, builder, array, *args), align=2)
+        return values if array.dtype == types.float32 else builder.sitofp(values, _VECTOR)
 
     return _LANES(array, types.intp), build
 

@@ -4,7 +4,8 @@ With the other rows fixed, row y of word x minimises ‖Xx − Yh‖² + α‖h 
 needs only G = YᵀY and the target b = YᵀXx. Sparse rows travel as (indptr, concepts, weights).
 
 G is held in tiles of 64 columns. A tile fits in the second-level cache, where it serves a whole
-batch of words before the next is read, and one row of it fits in registers.
+batch of words before the next is read, and one row of it fits in registers. Reading that cache
+is the bottleneck, so the sweep takes G in 16 bits, with a unit for each row.
 """
 
 import numpy as np
@@ -15,6 +16,9 @@ from sparselift._kernels.lanes import WIDTH
 from sparselift._types import Array
 
 Rows = tuple[Array, Array, Array]
+# G's tiles as int16, and what 1 stands for in each of its rows.
+Packed = tuple[Array, Array]
+_LARGEST = 32_000
 
 
 def count_tiles(columns: int) -> int:
@@ -37,18 +41,43 @@ def untiled(tiles: Array) -> Array:
     return tiles.transpose(1, 0, 2).reshape(tiles.shape[1], -1)
 
 
-def sweep(targets: Array, tiles: Array, rows: Rows, alphas: Array, steps: Array) -> Rows:
-    """Gauss-Seidel sweeps of each row in concept order, one for each step length in ``steps``.
-
-    ``tiles`` is ``tiled(G)``. The targets of the rows' present non-zeros may be overwritten.
-    """
-    if missing := tiles.shape[1] - targets.shape[1]:
-        targets = np.pad(targets, [(0, 0), (0, missing)])
-    return _sweep(targets, tiles, rows, alphas, steps)
+def packed(tiles: Array) -> Packed:
+    """``tiled(G)`` for ``sweep``. Each entry is right to 1 / 64,000 of the largest in its row."""
+    whole = lanes.aligned_zeros(*tiles.shape, dtype=np.int16)
+    return whole, _pack(tiles, whole)
 
 
 @kernel
-def _sweep(targets: Array, tiles: Array, rows: Rows, alphas: Array, steps: Array) -> Rows:
+def _pack(tiles: Array, whole: Array) -> Array:
+    # G is symmetric, so the largest of each row can be found down the columns, in vectors.
+    units = np.full((len(tiles), WIDTH), np.float32(1e-20))
+    for t in range(len(tiles)):
+        for j in range(tiles.shape[1]):
+            for lane in range(WIDTH):
+                units[t, lane] = max(units[t, lane], abs(tiles[t, j, lane]))
+    units = units.reshape(-1) / np.float32(_LARGEST)
+    for t in range(len(tiles)):
+        for j in range(tiles.shape[1]):
+            scale = np.float32(1) / units[j]
+            for lane in range(WIDTH):
+                whole[t, j, lane] = np.int32(np.rint(tiles[t, j, lane] * scale))
+    return units
+
+
+def sweep(targets: Array, gram: Packed, rows: Rows, alphas: Array, steps: Array) -> Rows:
+    """Gauss-Seidel sweeps of each row in concept order, one for each step length in ``steps``.
+
+    The targets of the rows' present non-zeros may be overwritten.
+    """
+    if missing := len(gram[1]) - targets.shape[1]:
+        targets = np.pad(targets, [(0, 0), (0, missing)])
+    return _sweep(targets, *gram, rows, alphas, steps)
+
+
+@kernel
+def _sweep(
+    targets: Array, tiles: Array, units: Array, rows: Rows, alphas: Array, steps: Array
+) -> Rows:
     # Each word's non-zeros wait in a queue. A tile takes its old ones from the head and puts its
     # new ones at the tail, so the queue always holds the whole row.
     n, k = targets.shape
@@ -66,8 +95,9 @@ def _sweep(targets: Array, tiles: Array, rows: Rows, alphas: Array, steps: Array
         for t in range(len(tiles)):
             tile = tiles[t]
             for i in range(n):
+                queue = concepts, weights, heads[i], tails[i]
                 heads[i], tails[i] = _sweep_tile(
-                    targets, i, tile, t, concepts, weights, heads[i], tails[i], alphas[i], step, old
+                    targets, i, tile, units, t, queue, alphas[i], step, old
                 )
         for i in range(n):
             count = _move(concepts, weights, heads[i], tails[i], concepts, weights, i * room)
@@ -87,21 +117,21 @@ def _sweep_tile(
     targets: Array,
     word: int,
     tile: Array,
+    units: Array,
     t: int,
-    concepts: Array,
-    weights: Array,
-    head: int,
-    tail: int,
+    queue: tuple[Array, Array, int, int],
     alpha: float,
     step: float,
     old: Array,
 ) -> tuple[int, int]:
     """Sweep one word's coordinates in tile ``t``. ``old`` is zeros, and is left so."""
-    target = lanes.load(targets, word * (targets.shape[1] // WIDTH) + t)
+    concepts, weights, head, tail = queue
     fitted = lanes.zeros()
     # Unsigned indices spare numba its test for negative ones.
     for at in range(np.uint64(head), np.uint64(tail)):
-        fitted = lanes.add_scaled(fitted, weights[at], lanes.load(tile, concepts[at]))
+        weight = weights[at] * units[concepts[at]]
+        fitted = lanes.add_scaled(fitted, weight, lanes.load(tile, concepts[at]))
+    target = lanes.load(targets, word * (targets.shape[1] // WIDTH) + t)
     slack = lanes.add_scaled(target, -1, fitted)
     first, active = t * WIDTH, 0
     while head < tail and concepts[np.uint64(head)] // WIDTH == t:
@@ -114,9 +144,10 @@ def _sweep_tile(
     while waiting:
         j = lanes.lowest_bit(waiting)
         before, old[np.uint64(j)] = old[np.uint64(j)], 0
-        rate = step / (tile[np.uint64(first + j), np.uint64(j)] + alpha)
+        unit = units[np.uint64(first + j)]
+        rate = step / (unit * np.float32(tile[np.uint64(first + j), np.uint64(j)]) + alpha)
         after = max(before + rate * (lanes.lane(slack, j) - alpha * before), np.float32(0))
-        slack = lanes.add_scaled(slack, before - after, lanes.load(tile, first + j))
+        slack = lanes.add_scaled(slack, (before - after) * unit, lanes.load(tile, first + j))
         concepts[np.uint64(tail)], weights[np.uint64(tail)] = first + j, after
         tail += after > 0
         waiting = (active | lanes.positive(slack)) & (-2 << j)

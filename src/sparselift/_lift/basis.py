@@ -52,7 +52,7 @@ class Basis:
 
     def encode(self, vectors: Array, space: Space, n_jobs: int) -> sp.csr_matrix:
         """Codes for vectors of this space: the solver's row problem, with G and M held still."""
-        gram, cross = sweep.tiled(self.gram), space.cross.astype(np.float32)
+        gram, cross = sweep.packed(sweep.tiled(self.gram)), space.cross.astype(np.float32)
 
         def solve(words: slice) -> Rows:
             x = space.centre(vectors[words])

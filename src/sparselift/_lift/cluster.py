@@ -39,7 +39,7 @@ _RESTORE = Solve((*FIRST_STEPS, 1.0, 1.0))
 @dataclass
 class _Worker:
     threads: int
-    shard: Future[Any]
+    shard: Any = None  # A future, as soon as the worker has taken its first, empty shard.
 
 
 class _WorkerLost(Exception):
@@ -123,8 +123,12 @@ class ClusterFactor(Factor):
 
     def _missing(self) -> list[str]:
         """The workers that no longer hold their shards."""
-        holders = self._client.who_has([worker.shard for worker in self._workers.values()])
-        return [at for at, w in self._workers.items() if at not in holders.get(w.shard.key, ())]
+        held = self._client.has_what()
+        return [
+            at
+            for at, w in self._workers.items()
+            if w.shard is None or w.shard.key not in held.get(at, ())
+        ]
 
     def _surviving(self, job: Callable[[], T]) -> T:
         """Do the job, and after the loss of a worker, repair the factor and do it again."""
@@ -160,8 +164,8 @@ class ClusterFactor(Factor):
         if homeless := [number for number in range(self.n_pieces) if number not in self._homes]:
             for address, threads in sorted(check_workers(self._client).items()):
                 if address not in self._workers:
-                    empty = self._scatter_to(address, shard.Shard())
-                    self._workers[address] = _Worker(threads, empty)
+                    worker = self._workers[address] = _Worker(threads)
+                    worker.shard = self._scatter_to(address, shard.Shard())
             held = Counter(self._homes.values())
             loads = sorted((held[at] / worker.threads, at) for at, worker in self._workers.items())
             for number in homeless:

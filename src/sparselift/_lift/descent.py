@@ -15,7 +15,7 @@ from sparselift._threads import spans
 
 MOST_PASSES = 300
 _GROWTH = 4
-_STEPS = (1.0, 1.0)
+_STEPS = (1.2, 1.3)  # Over-relaxed.
 _STEPS_FROM_SEED = (0.2,)
 
 

@@ -120,7 +120,7 @@ class Factor:
 
     def tolerance(self) -> float:
         """The share of the error that a pass must remove to earn another. Dear ones owe more."""
-        return float(np.clip(2e-7 * self.n_words, 1e-4, 5e-3))
+        return float(np.clip(6e-7 * self.n_words, 1e-4, 5e-3))
 
     def update(self, block: slice, rule: Rule) -> None:
         """Apply the rule to these pieces, all given the same sums, and then bring those up to date.

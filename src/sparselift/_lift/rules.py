@@ -73,7 +73,7 @@ class Solve:
             targets[words, concepts] += weights if self.half == "H" else -weights
         alphas = self.alpha + self.damping * own_curvature(x)
         steps = np.array(self.steps, np.float32)
-        rows = sweep.sweep(targets, sums.gram_tiles, piece.rows, alphas, steps)
+        rows = sweep.sweep(targets, sums.packed_gram, piece.rows, alphas, steps)
         if self.half != "H":
             return replace(piece, rows=rows, previous=piece.rows if self.tentative else None)
         dual = self.alpha * (as_matrix(piece.rows, k) - as_matrix(rows, k))

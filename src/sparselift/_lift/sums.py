@@ -25,8 +25,9 @@ class Sums:
         self.tiles = lanes.aligned_zeros(count + sweep.count_tiles(dim), count * WIDTH, WIDTH)
         if tiles is not None:
             self.tiles[:] = tiles
-        self.gram_tiles, self._cross_tiles = self.tiles[:count], self.tiles[count:]
+        self._gram_tiles, self._cross_tiles = self.tiles[:count], self.tiles[count:]
         self._padded_cross = sweep.untiled(self._cross_tiles)[:, :dim]
+        self._packed: sweep.Packed | None = None
 
     @classmethod
     def of(cls, gram: Array, cross: Array) -> Self:
@@ -34,19 +35,26 @@ class Sums:
 
     @property
     def gram(self) -> Array:
-        return sweep.untiled(self.gram_tiles)[: self.n_concepts, : self.n_concepts].copy()
+        return sweep.untiled(self._gram_tiles)[: self.n_concepts, : self.n_concepts].copy()
 
     @property
     def cross(self) -> Array:
         return self._padded_cross[: self.n_concepts].copy()
 
+    @property
+    def packed_gram(self) -> sweep.Packed:
+        """G as the sweep takes it. Threads that ask at once may each make the same one."""
+        if self._packed is None:
+            self._packed = sweep.packed(self._gram_tiles)
+        return self._packed
+
     def masses(self) -> Array:
         """The diagonal of G: the squared length of each concept's column."""
         j = np.arange(self.n_concepts)
-        return self.gram_tiles[j // WIDTH, j, j % WIDTH]
+        return self._gram_tiles[j // WIDTH, j, j % WIDTH]
 
     def targets(self, x: Array) -> Array:
-        """Mx for each row, padded as ``gram_tiles`` is."""
+        """Mx for each row, padded to a whole tile."""
         return x @ self._padded_cross.T
 
     def add(self, changed: Sequence[tuple[sums.Changes, Array]], n_jobs: int) -> None:
@@ -61,11 +69,12 @@ class Sums:
         threads = thread_count(n_jobs)
         map_threads(lambda i: sums.symmetrise(self.tiles, i, threads), range(threads), n_jobs)
         self._padded_cross = sweep.untiled(self._cross_tiles)[:, : self.dim]
+        self._packed = None
 
     def excess(self) -> float:
         """‖G‖² − 2‖M‖², which is ‖XXᵀ − YYᵀ‖² − ‖XXᵀ‖²."""
         squares = np.einsum("tij,tij->t", self.tiles, self.tiles, dtype=np.float64)
-        count = len(self.gram_tiles)
+        count = len(self._gram_tiles)
         return float(squares[:count].sum() - 2 * squares[count:].sum())
 
     def plus(self, *others: "Sums") -> "Sums":
