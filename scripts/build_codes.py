@@ -36,9 +36,9 @@ def choose_words(table: sl.Vectors) -> tuple[list[str], list[int]]:
     """The commonest words that are one token, folded, and the row of each in the table."""
     rows: dict[str, int] = {}
     for row, (key, tokens) in enumerate(zip(table.words, split(table.words), strict=True)):
-        if len(tokens) == 1 and len(tokens[0]) == len(key) and table.matrix[row].any():
-            if key == tokens[0] or tokens[0] not in rows:
-                rows[tokens[0]] = row
+        usable = len(tokens) == 1 and len(tokens[0]) == len(key) and table.matrix[row].any()
+        if usable and (key == tokens[0] or tokens[0] not in rows):
+            rows[tokens[0]] = row
     # wordfreq lists no punctuation and writes all numbers as zeros; the table's order ranks those.
     listed = [word for word in wordfreq.iter_wordlist("en") if not any(map(str.isdigit, word))]
     ranks = {word: rank for rank, word in enumerate(listed)}

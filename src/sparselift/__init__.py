@@ -4,6 +4,11 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from sparselift._classify.classifier import Classifier as Classifier
+    from sparselift._classify.results import Explanation as Explanation
+    from sparselift._classify.results import Prediction as Prediction
+    from sparselift._classify.results import Profile as Profile
+    from sparselift._classify.results import Word as Word
     from sparselift._encode.disc import DiscEncoder as DiscEncoder
     from sparselift._encode.lifted import LiftEncoder as LiftEncoder
     from sparselift._errors import InputError as InputError
@@ -29,6 +34,11 @@ __version__ = "0.1.0"
 
 # Names load on first use, because numba and scikit-learn take over a second to import.
 _HOMES = {
+    "Classifier": "_classify.classifier",
+    "Explanation": "_classify.results",
+    "Prediction": "_classify.results",
+    "Profile": "_classify.results",
+    "Word": "_classify.results",
     "Hyperplane": "_recover.separate",
     "LiftEncoder": "_encode.lifted",
     "Recovery": "_recover.result",

@@ -1,0 +1,161 @@
+"""The classifier as a scikit-learn estimator."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from sparselift._checks import as_texts, fraction, whole_number
+from sparselift._classify.explain import explain, profiles
+from sparselift._classify.labels import read_labels
+from sparselift._classify.model import Model
+from sparselift._classify.model_file import unpack_model, unpack_options, write_model
+from sparselift._classify.results import Explanation, Prediction, Profile
+from sparselift._classify.train import train
+from sparselift._classify.weights import checked_weights, row_costs
+from sparselift._errors import InputError
+from sparselift._io.store import Saved
+from sparselift._lift.bundled import CodesSource, resolve_codes
+from sparselift._threads import thread_count
+from sparselift._types import Array, StrPath
+
+
+class UnfittedError(InputError, NotFittedError):
+    """Both ours and scikit-learn's, so that either may catch it."""
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A linear classifier of raw texts that explains itself and needs no tuning.
+
+    Its features are words, pairs of words, character n-grams and lifted concepts. Held-out folds
+    of the training texts set the regularisation and each block's weight, and calibrate the scores.
+
+    Parameters
+    ----------
+    codes : "en", path, Codes or None, default="en"
+        ``None`` leaves the concepts out.
+    class_weight : "balanced" or dict, optional
+        As in scikit-learn. The probabilities then describe the reweighted classes.
+    random_state : int, default=0
+        Seeds the folds. The same seed gives the same model, with any ``n_jobs``.
+    n_jobs : int, default=-1
+        Threads; -1 is all cores.
+
+    Attributes
+    ----------
+    classes_ : array
+
+    Examples
+    --------
+    >>> texts = ["where is my parcel", "the courier is late", "I was charged twice", "refund me"]
+    >>> model = Classifier().fit(texts, ["delivery", "delivery", "billing", "billing"])
+    >>> model.predict(["my shipment never arrived"]).tolist()
+    ['delivery']
+    """
+
+    def __init__(
+        self,
+        codes: CodesSource | None = "en",
+        *,
+        class_weight: str | Mapping[Any, float] | None = None,
+        random_state: int = 0,
+        n_jobs: int = -1,
+    ) -> None:
+        self.codes = codes
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, texts: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
+        """Learn from labelled texts.
+
+        ``y`` has a label for each text, of any hashable type. For several labels a text, give a
+        list, tuple or set for each, or a 0/1 matrix with a column for each class.
+        """
+        rows = as_texts(texts)
+        labels, members = read_labels(y, len(rows))
+        costs = row_costs(labels, members, sample_weight, self.class_weight)
+        seed = whole_number("random_state", self.random_state, least=0)
+        codes = None if self.codes is None else resolve_codes(self.codes)
+        n_jobs = thread_count(self.n_jobs)
+        self._model = train(rows, labels, members, costs, codes, seed=seed, n_jobs=n_jobs).model
+        self.classes_ = labels.classes
+        return self
+
+    def predict(self, texts: Iterable[str]) -> Array:
+        """The likeliest label of each text. Unlike ``classify``, this never abstains.
+
+        With several labels a text: a tuple of labels for each, or a 0/1 matrix, as ``y`` was.
+        """
+        return self._fitted().predict(as_texts(texts), self.n_jobs)
+
+    def decision_function(self, texts: Iterable[str]) -> Array:
+        """Scores of shape (n_texts, n_classes); for two classes, the log-odds of the second."""
+        model = self._fitted()
+        scores = model.scores(as_texts(texts), self.n_jobs)
+        return scores if model.labels.n_columns == len(self.classes_) else scores[:, 0]
+
+    def predict_proba(self, texts: Iterable[str]) -> Array:
+        """Calibrated probabilities of shape (n_texts, n_classes)."""
+        model = self._fitted()
+        return model.probabilities(model.scores(as_texts(texts), self.n_jobs))
+
+    def classify(
+        self, texts: Iterable[str], *, min_confidence: float | None = None, k: int = 5
+    ) -> list[Prediction]:
+        """A ``Prediction`` for each text, which ranks its ``k`` likeliest labels.
+
+        It abstains if it knows no word of the text, or below ``min_confidence``. With several
+        labels a text, those apply that reach ``min_confidence``, or else that pass one half.
+        """
+        least = None if min_confidence is None else fraction("min_confidence", min_confidence)
+        k = whole_number("k", k, least=1)
+        return self._fitted().classify(as_texts(texts), least, k, self.n_jobs)
+
+    def explain(self, texts: Iterable[str], *, label: Any = None) -> list[Explanation]:
+        """An exact ``Explanation`` of each text's score for ``label``, or for its likeliest."""
+        model = self._fitted()
+        position = None if label is None else model.labels.index(label)
+        return explain(model, as_texts(texts), position, self.n_jobs)
+
+    def describe(self, label: Any, *, n: int = 10) -> Profile:
+        """The ``n`` words and concepts that speak most for a label."""
+        model = self._fitted()
+        return profiles(model, [model.labels.index(label)], whole_number("n", n, least=1))[0]
+
+    def score(self, texts: Iterable[str], y: Any, sample_weight: Any = None) -> float:
+        """The share of texts whose predicted label, or whole set of labels, is right."""
+        model, rows = self._fitted(), as_texts(texts)
+        truth = model.labels.members(y, len(rows))
+        chosen = model.labels.chosen(model.scores(rows, self.n_jobs))
+        right = (chosen == truth[:-1].T).all(axis=1) & ~truth[-1]
+        return float(np.average(right, weights=checked_weights(sample_weight, len(rows))))
+
+    def save(self, path: StrPath) -> None:
+        """Write the model and its codes to one file, which ``sparselift.load`` opens."""
+        write_model(path, self._fitted(), self.class_weight, int(self.random_state))
+
+    @classmethod
+    def _unpack(cls, saved: Saved) -> Self:
+        model = unpack_model(saved)
+        loaded = cls(model.terms.codes, **unpack_options(saved, model))
+        loaded._model, loaded.classes_ = model, model.labels.classes
+        return loaded
+
+    def _fitted(self) -> Model:
+        try:
+            return self._model
+        except AttributeError:
+            raise UnfittedError(
+                "This Classifier is not fitted yet. Call fit(texts, labels) first, or open a saved "
+                "one with sparselift.load."
+            ) from None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        tags.classifier_tags.multi_label = True
+        return tags

@@ -1,0 +1,134 @@
+"""A trained classifier as tables, and its scores and probabilities. No scikit-learn is needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sparselift._classify.labels import Labels
+from sparselift._classify.lexicon import Terms
+from sparselift._classify.results import Prediction
+from sparselift._kernels import credit, score
+from sparselift._text.tokens import batches, pack
+from sparselift._threads import map_threads
+from sparselift._types import Array
+
+_FEW_TEXTS = 16
+
+
+@dataclass(frozen=True)
+class Model:
+    """A score is ``bias`` plus, over a text's features, value × ``scales[row]`` × ``table[row]``.
+
+    ``doubt`` is the score of "none of these", which spreads the probability of a text that fits no
+    class well.
+    """
+
+    terms: Terms
+    labels: Labels
+    table: Array
+    scales: Array
+    bias: Array
+    doubt: float
+    text_column: str | None = None  # Where the command found the training texts.
+
+    def _each_batch(
+        self, job: Callable[[Array, Array], Array], texts: list[str], n_jobs: int
+    ) -> Array:
+        if len(texts) <= _FEW_TEXTS:
+            return job(*pack(texts))
+        parts = map_threads(lambda batch: job(*pack(texts[batch])), batches(texts), n_jobs)
+        return np.concatenate(parts)
+
+    def _score(self, chars: Array, offsets: Array) -> Array:
+        return score.score(self.terms.lexicon, self.table, self.scales, self.bias, chars, offsets)
+
+    def scores(self, texts: list[str], n_jobs: int) -> Array:
+        """An array of shape (n_texts, n_columns)."""
+        return self._each_batch(self._score, texts, n_jobs)
+
+    def predict(self, texts: list[str], n_jobs: int) -> Array:
+        return self._each_batch(
+            lambda *text: self.labels.of_scores(self._score(*text)), texts, n_jobs
+        )
+
+    def probabilities(self, scores: Array) -> Array:
+        """An array of shape (n_texts, n_classes)."""
+        scores = scores.astype(np.float64)
+        if self.labels.several:
+            return np.exp(-np.logaddexp(0, -scores))
+        if self.labels.n_columns == 1:
+            return np.exp(-np.logaddexp(0, np.hstack([scores, -scores])))
+        top = np.maximum(scores.max(axis=1, keepdims=True), self.doubt)
+        powers = np.exp(scores - top) + np.exp(self.doubt - top) / scores.shape[1]
+        return powers / powers.sum(axis=1, keepdims=True)
+
+    def coverage(self, texts: list[str], n_jobs: int) -> Array:
+        return self._each_batch(
+            lambda *text: credit.coverage(self.terms.lexicon, *text), texts, n_jobs
+        )
+
+    def classify(
+        self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
+    ) -> list[Prediction]:
+        """A prediction for each text, with its ``k`` likeliest labels."""
+        return [
+            p
+            for part in batches(texts)
+            for p in self._classify(texts[part], min_confidence, k, n_jobs)
+        ]
+
+    def _classify(
+        self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
+    ) -> list[Prediction]:
+        chances = self.probabilities(self.scores(texts, n_jobs))
+        coverage, values = self.coverage(texts, n_jobs), self._values
+        if not self.labels.several:
+            counts = chances.max(axis=1) >= (min_confidence or 0)
+        elif min_confidence is None:
+            counts = (chances > 0.5).sum(axis=1)
+        else:
+            counts = (chances >= min_confidence).sum(axis=1)
+        counts = counts * (coverage > 0)
+        order = _ranked(chances, max(k, int(counts.max(initial=0))))
+        rows = zip(
+            values[order].tolist(),
+            np.take_along_axis(chances, order, axis=1).tolist(),
+            counts.tolist(),
+            coverage.tolist(),
+            strict=True,
+        )
+        return [
+            Prediction(
+                ranked[0] if count else None,
+                odds[0],
+                tuple(ranked[:count]),
+                tuple(zip(ranked[:k], odds[:k], strict=True)),
+                known,
+            )
+            for ranked, odds, count, known in rows
+        ]
+
+    @cached_property
+    def _values(self) -> Array:
+        return np.fromiter(self.labels.values, object)
+
+
+def padded(weights: Array) -> Array:
+    """Whole-number weights as a table that the kernels can read in full steps."""
+    width = -(-weights.shape[1] // score.COLUMN_STEP) * score.COLUMN_STEP
+    table = np.zeros((len(weights), width), np.int8)
+    table[:, : weights.shape[1]] = weights
+    return table
+
+
+def _ranked(chances: Array, k: int) -> Array:
+    """The columns of each row's ``k`` largest entries, in falling order. Ties keep theirs."""
+    if k > 8:
+        return np.argsort(-chances, axis=1, kind="stable")[:, :k]
+    left, rows, picks = chances.copy(), np.arange(len(chances)), []
+    for _ in range(min(k, chances.shape[1])):
+        picks.append(left.argmax(axis=1))
+        left[rows, picks[-1]] = -1
+    return np.stack(picks, axis=1)

@@ -1,0 +1,194 @@
+"""The training texts as a sparse matrix, and many linear SVMs fitted to it at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from sparselift._classify.lexicon import Terms, rarity
+from sparselift._kernels import design, features, svm
+from sparselift._kernels.lanes import aligned_zeros
+from sparselift._kernels.svm import LANES
+from sparselift._text.tokens import batches, pack
+from sparselift._threads import map_threads, spans
+from sparselift._types import Array
+
+Tick = Callable[[], None]  # Called often, from any thread. It shows progress, or raises to stop.
+
+ALL_ROWS = -2  # In place of a fold: hold nothing out.
+_ENTRIES_AT_ONCE = 1 << 24  # Keeps a kernel call short enough for Ctrl-C.
+_LOOSE, _TIGHT = 0.1, 0.05  # Root mean square gradients at which to stop.
+_MOST_PASSES = 40
+_SMOOTHING = 1.0
+_FAR = 0.2  # A row this far outside every margin sits out some passes.
+_CHECK_EVERY = 4
+# The power of its inverse document frequency that is a keyed feature's variance.
+_POWERS = {features.SPELLING: 2, features.PAIR: 1, features.SKIP: 1, features.CONCEPT_PAIR: 1}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The prior: a variance for each block, and how far naive Bayes sets those of single terms."""
+
+    variances: tuple[float, ...]
+    bayes: float
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One SVM: this column of the targets against the rest, without this fold."""
+
+    setting: Setting
+    fold: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Problem:
+    """``targets`` is boolean, of shape (n_columns, n_texts). ``rarities`` scale the variances."""
+
+    rows: svm.Rows
+    blocks: Array
+    rarities: Array
+    first_term: int
+    targets: Array
+    costs: Array
+    folds: Array
+
+    @classmethod
+    def of(
+        cls, texts: list[str], terms: Terms, targets: Array, costs: Array, folds: Array, n_jobs: int
+    ) -> "Problem":
+        rows, counts = _matrix(texts, terms, n_jobs)
+        blocks, rarities = terms.blocks(), np.ones(terms.n_rows, np.float32)
+        for block, power in _POWERS.items():
+            own = blocks == block
+            squares = rarity(counts[own], len(texts)) ** power
+            rarities[own] = squares / np.average(squares, weights=counts[own]) if own.any() else 1
+        return cls(rows, blocks, rarities, terms.word_rows.start, targets, costs, folds)
+
+    def part(self, columns: Array, texts: Array) -> "Problem":
+        """Only these columns and texts, and the features that those texts have."""
+        indptr, rows, values = self.rows
+        lengths = np.diff(indptr)
+        entries = np.repeat(np.isin(np.arange(len(lengths)), texts), lengths)
+        rows, used = rows[entries], np.zeros(len(self.blocks), bool)
+        used[rows] = True
+        numbers = (np.cumsum(used) - 1).astype(np.uint32)
+        return Problem(
+            (np.concatenate([[0], lengths[texts].cumsum()]), numbers[rows], values[entries]),
+            self.blocks[used],
+            self.rarities[used],
+            int(used[: self.first_term].sum()),
+            self.targets[columns][:, texts],
+            self.costs[texts],
+            self.folds[texts],
+        )
+
+    def held_out(
+        self, settings: Sequence[Setting], folds: Sequence[int], tick: Tick, n_jobs: int
+    ) -> Array:
+        """The scores of each fold's texts from SVMs that never saw them; zero for other texts.
+
+        The shape is (n_settings, n_texts, n_columns).
+        """
+        scores = np.zeros((len(settings), len(self.costs), len(self.targets)), np.float32)
+        jobs = list(product(folds, range(len(settings)), range(len(self.targets))))
+
+        def run(group: slice) -> None:
+            lanes = [Lane(settings[which], fold, column) for fold, which, column in jobs[group]]
+            texts = np.flatnonzero(np.isin(self.folds, [lane.fold for lane in lanes]))
+            found = svm.multiply(self.rows, texts, self.solve(lanes, _LOOSE, tick))
+            for at, (fold, which, column) in enumerate(jobs[group]):
+                own = self.folds[texts] == fold
+                scores[which, texts[own], column] = found[own, at]
+
+        map_threads(run, spans(len(jobs), LANES), n_jobs)
+        return scores
+
+    def weights(self, setting: Setting, fold: int, tick: Tick, n_jobs: int) -> Array:
+        """The weights learnt without one fold, of shape (n_features, n_columns)."""
+        weights = np.empty((len(self.blocks), len(self.targets)), np.float32)
+
+        def run(group: slice) -> None:
+            lanes = [Lane(setting, fold, column) for column in range(group.start, group.stop)]
+            weights[:, group] = self.solve(lanes, _TIGHT, tick)[:, : len(lanes)]
+
+        map_threads(run, spans(len(self.targets), LANES), n_jobs)
+        return weights
+
+    def solve(self, lanes: Sequence[Lane], tolerance: float, tick: Tick) -> Array:
+        """The weights of up to sixteen lanes, of shape (n_features, 16)."""
+        n = len(self.costs)
+        signed_costs = np.zeros((n, LANES), np.float32)
+        for at, lane in enumerate(lanes):
+            signed = np.where(self.targets[lane.column], self.costs, -self.costs)
+            signed_costs[:, at] = signed * (self.folds != lane.fold)
+        variances = self._variances(lanes, signed_costs)
+        used = np.flatnonzero(signed_costs.any(axis=1))
+        curvature, duals = np.zeros((2, n, LANES), np.float32)
+        weights, slack = aligned_zeros(len(variances), LANES), np.zeros(n, np.float32)
+        at_once = max(1, _ENTRIES_AT_ONCE * n // len(self.rows[1]))
+        for part in spans(len(used), at_once):
+            svm.curvatures(self.rows, used[part], variances, curvature)
+        state = signed_costs, variances, curvature, duals, weights, slack
+        rng = np.random.default_rng(0)
+        for done in range(_MOST_PASSES):
+            order = rng.permutation(used if done % _CHECK_EVERY == 1 else used[slack[used] < _FAR])
+            for part in spans(len(order), at_once):
+                svm.descend(self.rows, order[part], *state)
+                tick()
+            in_play = slack[slack < 0]
+            if done and np.square(in_play).sum() <= tolerance**2 * len(in_play):
+                break
+        return weights
+
+    def _variances(self, lanes: Sequence[Lane], signed_costs: Array) -> Array:
+        """Each feature's prior variance in each lane.
+
+        Naive Bayes lends more to a term that is far commoner on one side (Wang and Manning, 2012).
+        """
+        by_block, bayes = (
+            np.zeros((features.BIAS + 1, LANES), np.float32),
+            np.zeros(LANES, np.float32),
+        )
+        for at, lane in enumerate(lanes):
+            by_block[:, at], bayes[at] = lane.setting.variances, lane.setting.bayes
+        variances = aligned_zeros(len(self.blocks), LANES)
+        np.take(by_block, self.blocks, axis=0, out=variances, mode="clip")
+        variances *= self.rarities[:, None]
+        if bayes.any():
+            sides = []
+            for side in (signed_costs > 0, signed_costs < 0):
+                counts = aligned_zeros(*variances.shape)
+                svm.tally(self.rows, side.astype(np.float32), counts)
+                counts = counts[self.first_term :]
+                counts += _SMOOTHING
+                counts /= counts.sum(axis=0, dtype=np.float64).astype(np.float32)
+                sides.append(counts)
+            ratios = np.divide(*sides, out=sides[0])
+            np.square(np.log(ratios, out=ratios), out=ratios)
+            ratios *= bayes
+            ratios += 1 - bayes
+            variances[self.first_term :] *= ratios
+        return variances
+
+
+def _matrix(texts: list[str], terms: Terms, n_jobs: int) -> tuple[svm.Rows, Array]:
+    """The features of all texts, and how many texts have each."""
+    lexicon, n_rows = terms.lexicon, terms.n_rows
+    parts = map_threads(
+        lambda batch: design.feature_rows(lexicon, *pack(texts[batch]), n_rows),
+        batches(texts),
+        n_jobs,
+    )
+    indptr = np.concatenate([[0], *(part[0] for part in parts)]).cumsum()
+    rows, values = np.empty(indptr[-1], np.uint32), np.empty(indptr[-1], np.float32)
+    counts, stop = np.zeros(n_rows, np.int64), int(indptr[-1])
+    while parts:  # Free each part as it is copied, so that the matrix is never held twice.
+        _, some_rows, some_values = parts.pop()
+        start = stop - len(some_rows)
+        rows[start:stop], values[start:stop], stop = some_rows, some_values, start
+        counts += np.bincount(some_rows, minlength=n_rows)
+    return (indptr, rows, values), counts

@@ -1,0 +1,84 @@
+"""Train a model: find the features, tune, score held-out texts, calibrate, and fit on all."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from sparselift._classify.calibrate import Calibration, calibrate
+from sparselift._classify.folds import NEVER, assign_folds
+from sparselift._classify.labels import Labels
+from sparselift._classify.lexicon import Terms, gather_terms
+from sparselift._classify.model import Model
+from sparselift._classify.problem import ALL_ROWS, Problem, Setting
+from sparselift._classify.tables import make_model
+from sparselift._classify.tune import tune
+from sparselift._errors import InputError
+from sparselift._io.progress import Report
+from sparselift._lift.codes import Codes
+from sparselift._threads import single_threaded_blas
+from sparselift._types import Array
+
+# Keyed features: as many as make this many weights, within these bounds.
+_MOST_WEIGHTS, _FEWEST_KEYS, _MOST_KEYS = 24_000_000, 20_000, 1_000_000
+_SMALL_WORK = 2_000_000  # Characters × groups of sixteen classes.
+
+
+@dataclass(frozen=True)
+class Training:
+    """A model, and what its training showed.
+
+    ``scores`` are calibrated, and come from models that had not seen the text. They are given for
+    the ``held`` positions, which are all but those of weight zero or alone in their class.
+    """
+
+    model: Model
+    held: Array
+    folds: Array
+    scores: Array
+    _parts: tuple[Terms, Problem, Setting, Calibration]
+
+    def without(self, fold: int, n_jobs: int) -> Model:
+        """A model that has not seen this fold."""
+        terms, problem, setting, calibration = self._parts
+        weights = problem.weights(setting, fold, lambda: None, n_jobs)
+        return make_model(terms, self.model.labels, weights, calibration)
+
+
+def train(
+    texts: list[str],
+    labels: Labels,
+    members: Array,
+    costs: Array,
+    codes: Codes | None,
+    *,
+    seed: int,
+    n_jobs: int,
+    report: Report = lambda _: None,
+) -> Training:
+    """``members`` and ``costs`` are as ``read_labels`` and ``row_costs`` give them."""
+    counted = costs > 0
+    texts, members, costs = list(compress(texts, counted)), members[:, counted], costs[counted]
+    targets, exclusive = members[-labels.n_columns :], labels.n_columns > 1 and not labels.several
+    work = sum(map(len, texts)) * -(-labels.n_columns // 16)
+    n_folds = 5 if work < _SMALL_WORK or labels.n_columns <= 3 else 3
+    folds = assign_folds(texts, members, n_folds, np.random.default_rng(seed))
+    held = np.flatnonzero(folds != NEVER)
+
+    with single_threaded_blas():
+        report("finding features")
+        most_keys = int(np.clip(_MOST_WEIGHTS // labels.n_columns, _FEWEST_KEYS, _MOST_KEYS))
+        terms = gather_terms(texts, codes, most_keys, n_jobs)
+        if not terms.seen.any():
+            raise InputError("Every text is empty. Check that the right column was given as texts.")
+        problem = Problem.of(texts, terms, targets, costs, folds, n_jobs)
+        setting = tune(problem, exclusive, lambda: report("tuning"), n_jobs)
+        tried = range(n_folds)
+        scores = problem.held_out([setting], tried, lambda: report("testing"), n_jobs)[0, held]
+        calibration = calibrate(scores, targets.T[held], costs[held], exclusive)
+        weights = problem.weights(setting, ALL_ROWS, lambda: report("fitting"), n_jobs)
+        model = make_model(terms, labels, weights, calibration)
+    scores *= np.float32(calibration.slope)
+    scores += calibration.offsets.astype(np.float32)
+    parts = terms, problem, setting, calibration
+    return Training(model, np.flatnonzero(counted)[held], folds[held], scores, parts)

@@ -1,0 +1,63 @@
+"""From characters to scores in one pass, over a table of 8-bit weights with a scale a row."""
+
+from typing import Any
+
+import numpy as np
+
+from sparselift._kernels import features
+from sparselift._kernels.features import WINDOW, Lexicon, Text
+from sparselift._kernels.jit import inner, kernel
+from sparselift._kernels.simd import load, store, zeros
+from sparselift._types import Array
+
+COLUMN_STEP = 16  # A table's width is a multiple of this.
+
+
+@inner
+def _add_columns(zero: Any, table: Array, text: Text, count: int, column: int, out: Array) -> int:
+    total, width = load(zero, out, column), table.shape[1]
+    for at in range(np.uint64(count)):
+        total += text.values[at] * load(zero, table, text.rows[at] * width + column)
+    store(out, column, total)
+    return column
+
+
+@inner
+def _add_rows(table: Array, scales: Array, text: Text, count: int, out: Array) -> None:
+    """Add the listed rows to ``out``, taking as many columns at once as registers allow."""
+    for at in range(np.uint64(count)):
+        text.values[at] *= scales[np.uint64(text.rows[at])]
+    for column in range(0, len(out), 80):
+        left = len(out) - column
+        if left >= 80:
+            _add_columns(zeros(80), table, text, count, column, out)
+        elif left == 64:
+            _add_columns(zeros(64), table, text, count, column, out)
+        elif left == 48:
+            _add_columns(zeros(48), table, text, count, column, out)
+        elif left == 32:
+            _add_columns(zeros(32), table, text, count, column, out)
+        else:
+            _add_columns(zeros(16), table, text, count, column, out)
+
+
+@kernel
+def score(
+    lexicon: Lexicon, table: Array, scales: Array, bias: Array, chars: Array, offsets: Array
+) -> Array:
+    """Each text's score for each entry of ``bias``."""
+    text = features.make_room(lexicon, offsets)
+    scores = np.empty((len(offsets) - 1, len(bias)), np.float32)
+    total = np.empty(table.shape[1], np.float32)
+    for i in range(len(scores)):
+        total[:] = 0
+        n = features.read_text(lexicon, chars, offsets[i], offsets[i + 1], text)
+        for first in range(0, n + WINDOW, WINDOW):
+            if first < n:
+                count = features.list_window(lexicon, chars, text, first, min(first + WINDOW, n))
+            else:
+                count = features.list_maxima(lexicon, text, n)
+            _add_rows(table, scales, text, count, total)
+        for column in range(len(bias)):
+            scores[i, column] = total[column] + bias[column]
+    return scores
