@@ -1,7 +1,7 @@
 """Two published solvers of symmetric NMF, given the implicit product X(XᵀY) and threaded BLAS.
 
 Each takes the centred vectors and a dense start, and yields the factor after every iteration.
-Their parameters were the best of a grid on 6,000 words and 150 concepts.
+Their parameters were the best of a grid on a smaller problem.
 """
 
 from collections.abc import Iterator
@@ -12,17 +12,17 @@ from scipy.linalg.blas import sgemm
 _COLUMNS_AT_ONCE = 32
 
 
-def symhals(x: np.ndarray, start: np.ndarray, penalty: float = 0.6) -> Iterator[np.ndarray]:
+def symhals(x: np.ndarray, start: np.ndarray, penalty: float = 0.04) -> Iterator[np.ndarray]:
     """Zhu, Li, Liu and Li (2018): exact updates of each column of W and then of H.
 
-    α is ``penalty`` times the mean of G's diagonal. Columns are taken in groups, which changes no
+    α is ``penalty`` times ‖XXᵀ‖. Columns are taken in groups, which changes no
     result but lets nearly all the work be matrix products.
     """
     w, h = start.T.copy(), start.T.copy()
+    alpha = penalty * float(np.linalg.norm(x.T @ x))
     while True:
         for free, fixed in ((w, h), (h, w)):
             gram = fixed @ fixed.T
-            alpha = penalty * gram.diagonal().mean()
             gram[np.diag_indices_from(gram)] += alpha
             targets = (fixed @ x) @ x.T + alpha * fixed
             for first in range(0, len(gram), _COLUMNS_AT_ONCE):

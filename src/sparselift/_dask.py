@@ -34,7 +34,9 @@ def connect(scheduler: str | None, n_workers: int | None, n_jobs: int = -1) -> I
     if scheduler is None:
         n_workers = whole_number("--workers", n_workers, least=1)
         threads = max(1, thread_count(n_jobs) // n_workers)
-        client = distributed.Client(n_workers=n_workers, threads_per_worker=threads, **PRIVATE)
+        client = distributed.Client(
+            n_workers=n_workers, threads_per_worker=threads, direct_to_workers=True, **PRIVATE
+        )
     else:
         _greet(distributed, scheduler)
         client = distributed.Client(scheduler)

@@ -13,6 +13,7 @@ from sparselift._lift.factor import Factor
 from sparselift._lift.rules import Solve, Undo
 from sparselift._lift.start import revive
 
+_FIRST_ALPHA = 0.04  # Of ‖XXᵀ‖. On word vectors, less makes the first rounds overshoot.
 _GROWTH = 1.01
 _TOLERANCE = 2e-4
 _STEPS = (0.5, 1.0, 1.0, 1.0)
@@ -30,7 +31,7 @@ class Alternation:
     def advance(self, factor: Factor, report: Report) -> None:
         """Make one round."""
         if self.rounds == 0:
-            self.alpha = float(factor.masses().mean())
+            self.alpha = max(float(factor.masses().mean()), _FIRST_ALPHA * factor.norm())
         revive(factor)
         before, everything = factor.error(), slice(0, factor.n_pieces)
         factor.update(everything, Solve(_STEPS, self.alpha, tentative=True))

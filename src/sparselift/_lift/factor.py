@@ -1,5 +1,6 @@
 """The factor Y while it is being solved. The solvers see nothing else of where the work runs."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -150,6 +151,10 @@ class Factor:
         """‖XXᵀ − YYᵀ‖² / ‖XXᵀ‖² over the admitted words."""
         total, excess = self._norms()
         return max(0.0, 1 + excess / max(total, 1e-30))
+
+    def norm(self) -> float:
+        """‖XXᵀ‖ over the admitted words."""
+        return math.sqrt(self._norms()[0])
 
     def _norms(self) -> tuple[float, float]:
         """‖XᵀX‖², and ‖G‖² − 2‖M‖²."""
