@@ -12,6 +12,9 @@ from benchmarks.papers.study import Study
 from benchmarks.papers.texts import Texts
 from sparselift._evaluate.spaces import Euclidean
 
+AS_ARRAY = ", as an array"
+# Weights change no time, so lifting's second row is for its other layout.
+TIMED = [*(method for method in METHODS if method != "lift"), f"lift-binary{AS_ARRAY}"]
 KERNELS = ["linear", "poly", "rbf"]
 
 
@@ -27,7 +30,8 @@ def cpu_seconds(job, rounds: int = 1) -> float:
 def measure(texts: Texts, method: str) -> list[float | None]:
     """Seconds to find every query's neighbour, and to train libSVM with each kernel."""
     train, test = texts.splits[0]
-    rows = texts.rows(method, train)
+    rows = texts.rows(method.removesuffix(AS_ARRAY), train)
+    rows = rows.toarray() if method.endswith(AS_ARRAY) else rows
     times = [cpu_seconds(partial(Euclidean(rows).closest, test, train, 1), rounds=3)]
     if method == "concat":  # libSVM takes minutes over 15,000 columns.
         return [*times, None, None, None]
@@ -60,10 +64,13 @@ def report(study: Study) -> None:
         texts = Texts(study, "CUSTREV", most)
         train, test = texts.splits[0]
         print(f"\n## CPU seconds on CUSTREV: {len(test)} queries, {len(train):,} training texts")
-        times = {m: study.result(("speed", m, most), measure, texts, m) for m in METHODS}
+        times = {m: study.result(("speed", m, most), measure, texts, m) for m in TIMED}
         pruned = study.result(("speed", "pruned", most), measure_pruned, texts)
         times["wmd, pruned"] = [pruned, None, None, None]
         if most == study.size.wmd_rows:
             times["wmd, every pair"] = study.result(("speed", "wmd", most), measure_wmd, texts)
-        rows = [[m, *("" if t is None else f"{t:.2g}" for t in row)] for m, row in times.items()]
+        rows = [
+            [method, *("" if t is None else f"{t:.2g}" for t in row)]
+            for method, row in times.items()
+        ]
         print_table(["Method", "Neighbours", *(f"SVM, {kernel}" for kernel in KERNELS)], rows)

@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 _FOLDS = 5
 METHODS_HELP = (
     "With commas between: bow, tfidf, bong, bonc, nbsvm, mean, concat, sif, disc, wmd, fly, nnse, "
-    "forest, overcomplete-a, overcomplete-b, spine, lift, lift-binary, or st:NAME for "
-    "a sentence-transformers model."
+    "forest, overcomplete-a, overcomplete-b, spine, lift, lift-binary, classifier, or st:NAME "
+    "for a sentence-transformers model."
 )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
+from sparselift._classify.classifier import Classifier
 from sparselift._encode.disc import DiscEncoder
 from sparselift._encode.lifted import LiftEncoder
 from sparselift._errors import OptionError, require
@@ -132,6 +133,15 @@ def _disc(job: Job) -> Encoded:
     return _fixed(encoder.transform(job.texts))
 
 
+def _classifier(job: Job) -> Encoded:
+    def predict(labels: Array, train: Array, test: Array) -> Array:
+        model = Classifier(job.tables.codes, random_state=job.seed, n_jobs=job.n_jobs)
+        model.fit([job.texts[row] for row in train], labels[train])
+        return model.predict([job.texts[row] for row in test])
+
+    return Encoded(None, predict=predict)
+
+
 def _transformer(model: str, job: Job) -> Encoded:
     return _fixed(distil(model, job.texts, job.report))
 
@@ -159,6 +169,7 @@ METHODS = {
     **_sparse("spine", "a sparse denoising autoencoder"),
     "lift": Method("the sum of weighted codes", partial(_lift, True), "codes", compiled=True),
     "lift-binary": Method("the sum of 0/1 codes", partial(_lift, False), "codes", compiled=True),
+    "classifier": Method("the model of sparselift train", _classifier, "codes", models=OWN),
 }
 
 
