@@ -31,9 +31,10 @@ def _disc(docs: list[Doc], vectors: sl.Vectors) -> Iterator[list[object]]:
         "n = 3": sl.DiscEncoder(vectors, ngrams=3),
         "n = 3, convolution": sl.DiscEncoder(vectors, ngrams=3, composition="convolution"),
         "n = 3, sign vectors": sl.DiscEncoder(sl.Vectors.random(vectors.words, 300), ngrams=3),
-        "n = 2, blocks summed": sl.DiscEncoder(vectors, combine="sum"),
+        "n = 2, blocks summed (of 50)": sl.DiscEncoder(vectors, combine="sum"),
     }
     for name, encoder in encoders.items():
+        docs = docs[:50] if encoder.combine == "sum" else docs  # These take far longer.
         results = encoder.recover(encoder.transform(map(" ".join, docs)))
         pairs = [(list(r.tokens or ()), doc) for r, doc in zip(results, docs, strict=True)]
         either = sum(tokens in (doc, doc[::-1]) for tokens, doc in pairs)
@@ -54,6 +55,9 @@ def _bags(docs: list[Doc], corpus: list[Doc], vectors: sl.Vectors) -> Iterator[l
     yield ["SIF weights", *mark(sl.recover(rows, vectors), sets)]
     rows -= np.outer(rows @ first, first)
     yield ["SIF, first component removed", *mark(sl.recover(rows, vectors), sets)]
+    gone = np.linalg.svd(rows, full_matrices=False)[2][-1]
+    table = sl.Vectors(vectors.words, vectors.matrix - np.outer(vectors.matrix @ gone, gone))
+    yield ["The same, removed from the table too", *mark(sl.recover(rows, table), sets)]
 
     for name, options in {"": {}, ", binary": {"weighted": False}}.items():
         encoder = sl.LiftEncoder(**options)

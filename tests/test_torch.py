@@ -1,7 +1,9 @@
 import copy
 import io
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -145,3 +147,13 @@ def test_without_torch_the_error_names_the_extra():
     code = "import sys; sys.modules['torch'] = None; import sparselift.torch"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install "sparselift[torch]"' in done.stderr
+
+
+def test_the_example_learns(tmp_path, monkeypatch, capsys):
+    topics = {"fruit": "apple pear plum cherry peach", "city": "paris rome london berlin madrid"}
+    rows = [f"{a} and {b},{t}" for t, ws in topics.items() for a in ws.split() for b in ws.split()]
+    (tmp_path / "data.csv").write_text("\n".join(["text,label", *rows]))
+    monkeypatch.setattr(sys, "argv", ["train_network.py", str(tmp_path / "data.csv")])
+    example = Path(__file__).parent.parent / "examples/train_network.py"
+    runpy.run_path(str(example), run_name="__main__")
+    assert capsys.readouterr().out.endswith("epoch 6: held-out accuracy 100.0%\n")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-WORDS = ["the", "dog", "bit", "man", "=cmd", "\x1b[2J", "hound"]
-MATRIX = np.random.default_rng(0).normal(size=(6, 48)).round(4)[[0, 1, 2, 3, 4, 5, 1]]
+WORDS = ["the", "dog", "bit", "man", "=cmd", "\x1b[2J", "hound", "Dog"]
+MATRIX = np.random.default_rng(0).normal(size=(6, 48)).round(4)[[0, 1, 2, 3, 4, 5, 1, 1]]
 
 
 @pytest.fixture
@@ -64,7 +64,8 @@ def test_json_from_standard_input(cli, glove, save, monkeypatch):
     content = save([MATRIX[[0, 0, 1]].sum(axis=0)]).read_bytes()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     result = json.loads(cli("recover", "-", "--vectors", glove, "--json").out)
-    assert (result["counts"], result["groups"]) == ({"the": 2, "dog": 1}, [["dog", "hound"]])
+    assert result["counts"] == {"the": 2, "dog": 1}
+    assert result["groups"] == [["dog", "hound", "Dog"]]
     assert result["weights"] == pytest.approx({"the": 2, "dog": 1})
 
 

@@ -73,6 +73,17 @@ def test_weighted_words_fit_with_their_weights_but_are_not_exact(table, docs):
         assert (result.fits, result.exact) == (True, False)
 
 
+def test_a_removed_component_shows_in_enough_rows_and_can_leave_the_table_too(table, docs):
+    others = np.random.default_rng(2).integers(0, 1500, (100, 5))
+    rows = means(table.matrix, [*docs, *others])
+    first = np.linalg.svd(rows, full_matrices=False)[2][0]
+    rows -= np.outer(rows @ first, first)
+    gone = np.linalg.svd(rows, full_matrices=False)[2][-1]
+    flat = sl.Vectors(table.words, table.matrix - np.outer(table.matrix @ gone, gone))
+    assert [result.counts for result in sl.recover(rows[:24], flat)] == list(map(bag, docs))
+    assert not any(result.exact for result in sl.recover(rows[:3], table))
+
+
 def test_noise_leaves_a_good_guess_and_its_residual(table, docs):
     rows = unit(means(table.matrix, docs))
     noise = unit(np.random.default_rng(5).normal(size=rows.shape))

@@ -101,11 +101,17 @@ def _status(result: "Recovery") -> str:
     return "exact" if result.exact else "fits" if result.fits else "guess"
 
 
+def _alternatives(group: tuple[str, ...]) -> str:
+    """The words of a group, without those that differ from an earlier one only in case."""
+    firsts: dict[str, str] = {}
+    for word in group:
+        firsts.setdefault(word.replace("İ", "I").casefold(), word)
+    words = list(firsts.values())
+    return "|".join(words[:_MOST_SHOWN]) + ("|…" if len(words) > _MOST_SHOWN else "")
+
+
 def _line(row: int, result: "Recovery") -> str:
-    spelt = {
-        group[0]: "|".join(group[:_MOST_SHOWN]) + ("|…" if len(group) > _MOST_SHOWN else "")
-        for group in result.groups
-    }
+    spelt = {group[0]: _alternatives(group) for group in result.groups}
     if result.tokens is not None:
         words = [spelt.get(word, word) for word in result.tokens]
     else:
@@ -126,6 +132,8 @@ def _summarise(results: list["Recovery"]) -> None:
         f"Rows: {tally['exact']:,} exact, {tally['fits']:,} more that fit, "
         f"{tally['guess']:,} guessed."
     )
+    if any(result.groups for result in results):
+        say("Words that share a vector, often in another case, keep a row from being exact.")
     if any(result.tokens for result in results):
         several = sum(result.n_orders > 1 for result in results)
         say(

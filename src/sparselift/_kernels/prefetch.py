@@ -1,4 +1,4 @@
-"""Ask for memory before it is needed, so that a kernel does not wait on a table's scattered rows."""
+"""Ask for memory before it is needed, so that a kernel does not wait on scattered rows."""
 
 from typing import Any
 

@@ -58,9 +58,9 @@ def _pair_counts(counts: Array, bigrams: Grams) -> list[Array]:
     for kind in np.unique(kinds[~alone]):
         alike = np.flatnonzero(kinds == kind)
         places = np.repeat(alike, room[alike].clip(0)).tolist()
-        if bigrams.counts[kind] > len(places):
+        if (count := int(bigrams.counts[kind])) > len(places):
             return []
-        choices.append(dict.fromkeys(islice(combinations(places, bigrams.counts[kind]), _WAYS)))
+        choices.append(dict.fromkeys(islice(combinations(places, count), _WAYS)))
     ways = []
     for chosen in islice(product(*choices), _WAYS):
         times = sure + np.bincount(np.fromiter(chain(*chosen), int), minlength=len(pairs))
