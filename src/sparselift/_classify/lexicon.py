@@ -67,6 +67,10 @@ class Terms:
         folded = 0 if self.folded_codes is None else len(self.folded_codes)
         return self.keyed_rows.stop + 3 * folded
 
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the key tables behind when joblib or Dask sends a model to a worker."""
+        return {name: value for name, value in vars(self).items() if name != "lexicon"}
+
     def blocks(self) -> Array:
         """The block of each row, while training."""
         blocks = np.full(self.n_rows, features.WORD, np.uint8)

@@ -37,6 +37,10 @@ def write_model(path: StrPath, model: Model, class_weight: Any, seed: int) -> No
     store.write(path, KIND, arrays, details | pack_labels(model.labels))
 
 
+def read_model(path: StrPath) -> Model:
+    return unpack_model(store.read(path, KIND, mapped=True))
+
+
 def unpack_options(saved: store.Saved, model: Model) -> dict[str, Any]:
     class_weight = saved.detail("class_weight", list, str, type(None))
     if isinstance(class_weight, list):

@@ -18,9 +18,11 @@ from sparselift._cli.evaluate import evaluate
 from sparselift._cli.index import index_app
 from sparselift._cli.inspect import inspect
 from sparselift._cli.lift import lift
+from sparselift._cli.predict import predict
 from sparselift._cli.recover import recover
 from sparselift._cli.search import search
 from sparselift._cli.terminal import say
+from sparselift._cli.train import train
 from sparselift._errors import InputError, OptionError
 
 BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
@@ -32,6 +34,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(train)
+app.command()(predict)
 app.command()(lift)
 app.command()(inspect)
 app.command()(encode)

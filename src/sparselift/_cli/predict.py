@@ -1,0 +1,187 @@
+"""``sparselift predict``: label the texts of a file, a batch at a time."""
+
+import csv
+import io
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sparselift._cli.cluster import Scheduler, Workers, extend_parts, in_parts
+from sparselift._cli.inputs import open_texts
+from sparselift._cli.terminal import AsJson, Jobs, TextColumn, announce_compiling, say
+from sparselift._errors import OptionError
+from sparselift._io.escape import one_line, printable, spreadsheet_cell
+from sparselift._io.output import check_output, replacing
+
+if TYPE_CHECKING:
+    from sparselift._classify.model import Model
+    from sparselift._classify.results import Explanation, Prediction
+    from sparselift._io.datasets.stream import Batch
+
+_BATCH, _BATCH_EXPLAINED = 8192, 256
+_WORDS_IN_A_CELL = 5
+
+
+@dataclass(frozen=True)
+class _Answers:
+    batch: "Batch"
+    predictions: list["Prediction"]
+    explanations: list["Explanation"] | None
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(help="A file from `sparselift train`.")],
+    texts: Annotated[
+        str,
+        typer.Argument(help="A file of texts, a folder of Parquet files, or - for standard input."),
+    ] = "-",
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The file to write.  [default: standard output]"),
+    ] = None,
+    text: TextColumn = None,
+    min_confidence: Annotated[
+        float | None,
+        typer.Option("--min-confidence", min=0, max=1, help="Give no label that is less sure."),
+    ] = None,
+    top: Annotated[int, typer.Option("--top", "-n", min=1, help="Rank so many labels.")] = 1,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say why: in colour on a terminal, else in a column.")
+    ] = False,
+    as_json: AsJson = False,
+    scheduler: Scheduler = None,
+    workers: Workers = None,
+    jobs: Jobs = -1,
+) -> None:
+    """Label texts. Writes CSV: the input's columns, then prediction and confidence."""
+    from sparselift._classify.explain import explain as explain_texts
+    from sparselift._classify.model_file import read_model
+    from sparselift._threads import thread_count
+
+    jobs = thread_count(jobs)
+    announce_compiling()
+    trained = read_model(model)
+    top = min(top, len(trained.labels.classes))
+    if in_parts(texts, scheduler, workers):
+        if explain or as_json:
+            raise OptionError("--explain and --json take one file, and no cluster.")
+        where: dict[str, Any] = {"scheduler": scheduler, "workers": workers, "jobs": jobs}
+        make = partial(_parquet_columns, min_confidence=min_confidence, top=top)
+        extend_parts(make, trained, texts, output, text=text, **where)
+        return
+    check_output(output, model, texts)
+    on_terminal, abstained = output is None and sys.stdout.isatty(), 0
+
+    def answer(batch: "Batch") -> _Answers:
+        nonlocal abstained
+        predictions = trained.classify(batch.texts, min_confidence, top, jobs)
+        abstained += sum(not prediction.labels for prediction in predictions)
+        why = explain_texts(trained, batch.texts, None, jobs) if explain else None
+        return _Answers(batch, predictions, why)
+
+    with (
+        open_texts(texts, text, prefer=trained.text_column) as table,
+        nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file,
+    ):
+        answers = map(answer, table.batches(_BATCH_EXPLAINED if explain else _BATCH))
+        if explain and on_terminal and not as_json:
+            _show(answers)
+        else:
+            chunks = _json(answers) if as_json else _csv(answers, table.columns, top, explain)
+            for chunk in chunks:
+                file.write((printable(chunk) if on_terminal else chunk).encode(errors="replace"))
+                file.flush()
+    if abstained:
+        say(f"Texts given no label, having no known word or too little confidence: {abstained:,}.")
+    if output is not None:
+        say(f"Wrote {output}.")
+
+
+def _names(top: int) -> list[str]:
+    ranks = ["", *(f"_{rank}" for rank in range(2, top + 1))]
+    return [name + rank for rank in ranks for name in ("prediction", "confidence")]
+
+
+def _cells(prediction: "Prediction") -> list[Any]:
+    """A value for each of ``_names``. Several labels are joined by a bar."""
+    runners_up = (cell for label, chance in prediction.ranking[1:] for cell in (str(label), chance))
+    return ["|".join(map(str, prediction.labels)), prediction.confidence, *runners_up]
+
+
+def _csv(answers: Iterator[_Answers], columns: list[str], top: int, explain: bool) -> Iterator[str]:
+    added = _names(top) + ["explanation"] * explain
+    while set(added) & set(columns):
+        added = [f"new_{name}" for name in added]
+    rows = [columns + added]
+    for part in answers:
+        for at, (cells, prediction) in enumerate(
+            zip(part.batch.rows, part.predictions, strict=True)
+        ):
+            new = [c if isinstance(c, str) else f"{c:.4f}" for c in _cells(prediction)]
+            rows.append(
+                cells + new + ([_reasons(part.explanations[at])] if part.explanations else [])
+            )
+        yield _as_csv(rows)
+        rows = []
+
+
+def _as_csv(rows: list[list[str]]) -> str:
+    """The writer quotes a lone carriage return only if its own lines end in one."""
+    text = io.StringIO()
+    ending = "\r\n" if any("\r" in cell for row in rows for cell in row) else "\n"
+    csv.writer(text, lineterminator=ending).writerows(map(spreadsheet_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _reasons(explanation: "Explanation") -> str:
+    words = sorted(explanation.words, key=lambda word: -abs(word.weight))[:_WORDS_IN_A_CELL]
+    return "; ".join(f"{word.text} {word.weight:+.2f}" for word in words)
+
+
+def _json(answers: Iterator[_Answers]) -> Iterator[str]:
+    for part in answers:
+        for at, p in enumerate(part.predictions):
+            record = {"row": part.batch.numbers[at], "text": part.batch.texts[at], "label": p.label}
+            record |= {"confidence": p.confidence, "labels": p.labels, "ranking": p.ranking}
+            record["coverage"] = p.coverage
+            if part.explanations:
+                record["explanation"] = asdict(part.explanations[at])
+                del record["explanation"]["text"]
+            yield json.dumps(record, default=str) + "\n"
+
+
+def _show(answers: Iterator[_Answers]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)
+    for part in answers:
+        for prediction, explanation in zip(part.predictions, part.explanations or (), strict=True):
+            console.print(Text(f"> {one_line(explanation.text)}"))
+            if len(prediction.labels) != 1:
+                console.print(
+                    Text(one_line(f"Labels: {_cells(prediction)[0] or 'none'}"), "yellow")
+                )
+            console.print(explanation)
+            console.print()
+
+
+def _parquet_columns(
+    model: "Model", texts: list[str], *, min_confidence: float | None, top: int
+) -> dict[str, Any]:
+    import pyarrow as pa
+
+    rows = [_cells(prediction) for prediction in model.classify(texts, min_confidence, top, 1)]
+    return {
+        name: pa.array([row[at] for row in rows], pa.float64())
+        if at % 2
+        else pa.array([row[at] or None for row in rows], pa.string())
+        for at, name in enumerate(_names(top))
+    }
