@@ -46,6 +46,7 @@ def extend_parts(
     scheduler: str | None,
     workers: int | None,
     jobs: int,
+    prefer: str | None = None,
 ) -> None:
     """Write a new folder of Parquet files: the input's columns, then those of ``make``."""
     from sparselift._dask import connect, share
@@ -63,7 +64,7 @@ def extend_parts(
         raise OptionError(f"{output} would be inside the input. Choose a folder beside it.")
     check_output(output)
     dask = require("dask", extra="dask")
-    with open_texts(max(files, key=os.path.getsize), text) as table:
+    with open_texts(max(files, key=os.path.getsize), text, prefer=prefer) as table:
         column = table.columns[table.text_index]
     plan = parts.plan(Path(texts), files, column, list(make(model, [])))
     draft = output.resolve().with_name(f".{output.name[:64]}.{secrets.token_hex(4)}.tmp")

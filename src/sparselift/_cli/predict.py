@@ -74,7 +74,7 @@ def predict(
             raise OptionError("--explain and --json take one file, and no cluster.")
         where: dict[str, Any] = {"scheduler": scheduler, "workers": workers, "jobs": jobs}
         make = partial(_parquet_columns, min_confidence=min_confidence, top=top)
-        extend_parts(make, trained, texts, output, text=text, **where)
+        extend_parts(make, trained, texts, output, text=text, prefer=trained.text_column, **where)
         return
     check_output(output, model, texts)
     on_terminal, abstained = output is None and sys.stdout.isatty(), 0
