@@ -6,7 +6,7 @@ import sparselift as sl
 from benchmarks import searching_peers, searching_sets
 from sparselift._kernels import rank
 from sparselift._kernels.spelling import exact_keys
-from sparselift._search import retrieve
+from sparselift._search import explain, retrieve
 from sparselift._search.scoring import SCORES, Blend
 from sparselift._text.tokens import pack
 from tests.search import reference
@@ -163,6 +163,18 @@ def test_matches_add_up_to_the_score(codes, make_texts, score):
         for hit in (hit for hits in found for hit in hits):
             assert sum(match.weight for match in hit.matches) == pytest.approx(hit.score, rel=1e-4)
             assert all(hit.text[m.start : m.end] == m.text_word for m in hit.matches)
+
+
+def test_long_texts_keep_their_strongest_matches(monkeypatch):
+    words = sl.load("en").words
+    index, query = built([" ".join(words[100:400])]), " ".join(words[350:450])
+    monkeypatch.setattr(explain, "_PAIRS_AT_ONCE", 5000)
+    [[capped]] = index.search([query], explain=True)
+    monkeypatch.setattr(explain, "MOST_MATCHES", 10**6)
+    [[whole]] = index.search([query], explain=True)
+    assert len(capped.matches) == 1000 < len(whole.matches)
+    assert capped.matches == whole.matches[:1000]
+    assert sum(match.weight for match in whole.matches) == pytest.approx(whole.score, rel=1e-4)
 
 
 def test_a_synonym_is_found_and_names_its_concept():

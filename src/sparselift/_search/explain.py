@@ -9,7 +9,11 @@ from sparselift._search.analysis import Analyser, whole_words
 from sparselift._search.results import Hit, Match
 from sparselift._search.scoring import SCORES, Blend, Queries
 from sparselift._text.tokens import tokenise
+from sparselift._threads import spans
 from sparselift._types import Array
+
+MOST_MATCHES = 1000  # Two long texts have millions.
+_PAIRS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,10 @@ class _Words:
     @classmethod
     def of(cls, text: str, analyser: Analyser, space: str) -> "_Words":
         tokens = tokenise([text])
-        rows, spans = analyser.codes._vocabulary.match(tokens), tokens.spans(0)
+        rows, places = analyser.codes._vocabulary.match(tokens), tokens.spans(0)
         stems = analyser.stems(tokens, np.arange(len(rows))) * tokens.are_words()
         for at in np.flatnonzero(rows == match.JOINED)[::-1]:  # "e" stands for all of "e-mail".
-            spans[at - 1, 1] = spans[at, 1]
+            places[at - 1, 1] = places[at, 1]
         whole = whole_words(rows)
         kinds = np.column_stack([tokens.keys, rows, whole])
         _, firsts, counts = np.unique(kinds, axis=0, return_index=True, return_counts=True)
@@ -50,7 +54,7 @@ class _Words:
         rows = whole[firsts]
         return cls(
             text,
-            spans[firsts].tolist(),
+            places[firsts].tolist(),
             stems[firsts],
             counts,
             analyser.rarity(rows),
@@ -73,31 +77,39 @@ def explained(
 
     def matches(text: str) -> tuple[Match, ...]:
         found = _Words.of(text, analyser, space)
-        repeats = (asked.stems[:, None] == found.stems) * found.counts
         fixed, growing = blend.damping
         damping = fixed + growing * (found.rarities @ (found.counts * (found.stems != 0)))
-        lexical = repeats * (term_weights / (repeats.sum(axis=1) + damping))[:, None]
-        lifted = queries.shares[number] * (asked.vectors @ found.vectors.T)
-        if measure == rank.COSINE and lifted.any():
-            lifted /= np.linalg.norm(asked.vectors.sum(0)) * np.linalg.norm(found.vectors.sum(0))
-        pairs = []
-        for i, j in np.argwhere(lexical + lifted).tolist():
-            strongest = (asked.vectors[i] * found.vectors[j]).argmax()
-            start, end = found.spans[j]
-            pairs.append(
-                Match(
-                    asked.written(i),
-                    found.written(j),
-                    start,
-                    end,
-                    same_stem=bool(lexical[i, j]),
-                    concept=analyser.codes.names[strongest] if lifted[i, j] else None,
-                    weight=float(lexical[i, j] + lifted[i, j]),
-                )
-            )
-        return tuple(sorted(pairs, key=lambda pair: -pair.weight))
+        gain = queries.shares[number]
+        if measure == rank.COSINE:
+            lengths = np.linalg.norm(asked.vectors.sum(0)) * np.linalg.norm(found.vectors.sum(0))
+            gain /= lengths or 1
+        pairs: list[tuple[float, float, int, int]] = []
+        for part in spans(len(asked.stems), 1 + _PAIRS_AT_ONCE // (1 + len(found.stems))):
+            repeats = (asked.stems[part, None] == found.stems) * found.counts
+            lexical = repeats * (term_weights[part] / (repeats.sum(axis=1) + damping))[:, None]
+            weights = lexical + gain * (asked.vectors[part] @ found.vectors.T)
+            pairs += [
+                (float(weights[i, j]), lexical[i, j], part.start + i, j)
+                for i, j in _strongest(weights)
+            ]
+        pairs.sort(key=lambda pair: -pair[0])
+        return tuple(describe(found, *pair) for pair in pairs[:MOST_MATCHES])
+
+    def describe(found: _Words, weight: float, lexical: float, i: int, j: int) -> Match:
+        shared = queries.shares[number] * asked.vectors[i] * found.vectors[j]
+        concept = analyser.codes.names[shared.argmax()] if shared.any() else None
+        start, end = found.spans[j]
+        return Match(asked.written(i), found.written(j), start, end, bool(lexical), concept, weight)
 
     return [replace(hit, matches=matches(hit.text)) for hit in hits]
+
+
+def _strongest(weights: Array) -> list[list[int]]:
+    """The rows and columns of the largest weights above zero."""
+    cells = np.flatnonzero(weights)
+    if len(cells) > MOST_MATCHES:
+        cells = cells[np.argpartition(-weights.ravel()[cells], MOST_MATCHES)[:MOST_MATCHES]]
+    return np.column_stack(np.unravel_index(cells, weights.shape)).tolist()
 
 
 def _term_weights(
@@ -106,6 +118,8 @@ def _term_weights(
     """Each query word's part of its stem's BM25 weight."""
     starts, terms, weights = queries.terms
     own = slice(starts[number], starts[number + 1])
-    of_stem = (asked.stems[:, None] == queries.vocabulary[terms[own]]) @ weights[own]
+    of_stem = dict(zip(queries.vocabulary[terms[own]].tolist(), weights[own], strict=True))
     parts = asked.counts * analyser.rarity(asked.rows, blend.common)
-    return of_stem * parts / ((asked.stems[:, None] == asked.stems) @ parts)
+    _, stems = np.unique(asked.stems, return_inverse=True)
+    whole = np.array([of_stem.get(stem, 0) for stem in asked.stems.tolist()])
+    return whole * parts / np.bincount(stems, parts)[stems]

@@ -164,7 +164,7 @@ class Index:
             From 0 to 1: the mix for "auto", in place of ``Index.concept_share``.
         explain : bool, default=False
             Fill in each hit's ``matches``. Their weights add up to its score (for "euclidean", to
-            the inner product).
+            the inner product), unless there are over 1,000: then only the strongest are kept.
         """
         texts, segments, analyser = as_texts(queries, "queries"), self._segments, self._analyser
         blend = Blend.of(segments, score, concept_share)
