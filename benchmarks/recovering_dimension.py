@@ -25,9 +25,9 @@ PUBLISHED_SST = {
     (SIGNS, "bp"): {50: 26, 100: 127, 200: 379, 400: 500},
     (SIGNS, "omp+"): {50: 35, 100: 142, 200: 422, 400: 500},
 }
-PUBLISHED_IMDB = {
-    (PRETRAINED, "bp"): {200: 114, 400: 437, 800: 500, 1600: 500},
-    (SIGNS, "bp"): {200: 3, 400: 42, 800: 309, 1600: 499},
+PUBLISHED_IMDB = {  # By "bp", shown beside "auto".
+    (PRETRAINED, "auto"): {200: 114, 400: 437, 800: 500, 1600: 500},
+    (SIGNS, "auto"): {200: 3, 400: 42, 800: 309, 1600: 499},
 }
 
 
@@ -97,7 +97,7 @@ def reviews() -> None:
     docs, vectors = _corpus(long_reviews())
     lengths = np.linspace(30, 400, 25).astype(int)
     cut = [doc[:length] for doc, length in zip(sample(docs, 25), lengths, strict=True)]
-    _compare(cut, vectors, [200, 300, 400, 800, 1600], ["auto", "bp"], PUBLISHED_IMDB)
+    _compare(cut, vectors, [200, 300, 400, 800, 1600], ["auto"], PUBLISHED_IMDB)
 
 
 def theorem() -> None:

@@ -60,9 +60,11 @@ def test_the_table_names_its_limits_and_what_was_skipped(audit):
     assert "Skipped 1 of the texts" in done.err
 
 
-def test_parts_of_unknown_words_count_neither_way(audit):
-    done = audit("--json", texts=["w1 w2 w3w4"], rows=MATRIX[None, 1:5].mean(axis=1))
-    assert trials(done)["none"]["overall"]["texts"] == 1
+def test_it_does_not_matter_how_a_tool_cut_the_text(audit):
+    row = MATRIX[None, 1:5].mean(axis=1)
+    noisy = row + np.random.default_rng(1).normal(size=64) / 100
+    for text, rows in [("w1 w2 w3w4", noisy), ("w1 w2 w3 w44", row)]:
+        assert trials(audit("--json", texts=[text], rows=rows))["int8"]["overall"]["texts"] == 1
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,11 @@ def audit(
         width = stored.shape[1]
         table = vectors if width == dim else Vectors(vectors.words, vectors.matrix[:, :width])
         results = recover(stored[:sample], table, n_jobs=n_jobs)
+        if rows is not None and not trials:
+            # An undefended answer that fits shows how the user's tool cut the text into words.
+            truths = [
+                _claimed(r, t) or t if r.fits else t for r, t in zip(results, truths, strict=True)
+            ]
         tallies = np.array(list(map(_tally, results, truths, unknown)))
         agreement = neighbour_agreement(clean, stored, sample)
         trials.append(
@@ -144,15 +149,20 @@ def _pieces(words: Sequence[str]) -> list[set[str]]:
     return [{token for token in tokens if token.isalnum()} for tokens in split(words)]
 
 
+def _claimed(result: Recovery, truth: set[str]) -> set[str]:
+    groups = {group[0]: group for group in result.groups}
+    claimed: set[str] = set()
+    for word in result.counts:  # A group is as good as its right word.
+        claimed |= max(_pieces(groups.get(word, [word])), key=lambda pieces: len(pieces & truth))
+    return claimed
+
+
 def _tally(result: Recovery, truth: set[str], unknown: str) -> tuple[int, int, int, bool]:
     """The words that were right, that were claimed and that there were, and whether they fit.
 
     A tool may cut the text's ``unknown`` words into parts. Those count neither for nor against.
     """
-    groups = {group[0]: group for group in result.groups}
-    claimed: set[str] = set()
-    for word in result.counts:  # A group is as good as its right word.
-        claimed |= max(_pieces(groups.get(word, [word])), key=lambda pieces: len(pieces & truth))
+    claimed = _claimed(result, truth)
     right, wrong = len(claimed & truth), sum(word not in unknown for word in claimed - truth)
     return right, right + wrong, len(truth), result.fits
 
