@@ -44,7 +44,7 @@ class _Words:
         firsts, counts = firsts[order], counts[order]
         indptr, concepts, values, weights = analyser.space(space)
         vectors = np.zeros((len(firsts), analyser.n_concepts), np.float32)
-        times = counts
+        times: Array = counts
         if space == "concepts":  # As in `Words.bags`.
             times = np.isin(np.arange(len(firsts)), np.unique(rows[firsts], return_index=True)[1])
         for vector, row, count in zip(vectors, rows[firsts], times, strict=True):
@@ -92,7 +92,7 @@ def explained(
                 (float(weights[i, j]), lexical[i, j], part.start + i, j)
                 for i, j in _strongest(weights)
             ]
-        pairs.sort(key=lambda pair: -pair[0])
+        pairs.sort(key=lambda pair: (-pair[0], pair[2:]))
         return tuple(describe(found, *pair) for pair in pairs[:MOST_MATCHES])
 
     def describe(found: _Words, weight: float, lexical: float, i: int, j: int) -> Match:
