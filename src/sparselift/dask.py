@@ -51,8 +51,9 @@ def predict(model: Any, texts: Any, *, text: str | None = None) -> Any:
     """A classifier's answer for each text, in order.
 
     A bag gives a bag of ``Prediction``. Anything else gives a Dask data frame: the input's columns,
-    then ``prediction``, which is missing where the model abstains, and ``confidence``. ``texts``
-    and ``text`` are as in ``encode``.
+    then ``prediction``, which is the likeliest label or missing where the model abstains, and
+    ``confidence``. For several labels a text, use a bag. ``texts`` and ``text`` are as in
+    ``encode``.
     """
     texts, column = _collection(texts, text)
     if isinstance(texts, db.Bag):

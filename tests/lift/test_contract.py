@@ -70,9 +70,11 @@ def test_tiny_tables(place, n, k):
     assert 0 <= codes.error < 0.8
 
 
-def test_words_that_are_added_later_get_the_codes_of_their_twins(place):
+def test_words_that_are_added_later_relate_to_others_as_their_twins_do(place):
     vectors = planted()
     codes = sl.lift(vectors, n_concepts=12, n_active=None, **place)
     twins = sl.Vectors([f"twin{i}" for i in range(50)], vectors.matrix[:50])
     matrix = codes.extend(twins).matrix.toarray()
-    np.testing.assert_allclose(matrix[-50:], matrix[:50], atol=0.1)
+    # Two concepts may share a topic, so it is the products with other words that must agree.
+    added, lifted = matrix[-50:] @ matrix.T, matrix[:50] @ matrix.T
+    assert np.linalg.norm(added - lifted) < 0.1 * np.linalg.norm(lifted)

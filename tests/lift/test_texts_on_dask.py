@@ -107,6 +107,16 @@ def test_the_encode_command_extends_each_file(cli, codes, client, folder, monkey
     np.testing.assert_array_equal(np.concatenate(written["weights"]), expected.data)
 
 
+def test_the_predict_command_extends_each_file(cli, model, client, folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)
+    model.save("my.model")
+    done = cli("predict", "my.model", "in", "-o", "out", "--scheduler", client.scheduler.address)
+    assert done.code == 0
+    written, expected = pd.read_parquet("out"), model.classify(TEXTS)
+    assert written["prediction"].fillna("").tolist() == [p.label or "" for p in expected]
+    assert written["confidence"].tolist() == pytest.approx([p.confidence for p in expected])
+
+
 def test_dense_rows_are_one_column(cli, codes, folder, monkeypatch):
     monkeypatch.chdir(folder.parent)
     codes.save("my.codes")

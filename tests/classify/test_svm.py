@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from scipy.special import softmax
+from sklearn.svm import LinearSVC
+
+from sparselift._classify.calibrate import calibrate
+from sparselift._classify.folds import NEVER, assign_folds
+from sparselift._classify.problem import Lane, Problem, Setting
+from sparselift._classify.tune import tune
+from sparselift._kernels import features, svm
+
+
+def problem_of(x, targets, blocks, costs=None):
+    x, n = sp.csr_matrix(x, dtype=np.float32), x.shape[0]
+    rows = x.indptr.astype(np.int64), x.indices.astype(np.uint32), x.data
+    costs = np.ones(n, np.float32) if costs is None else costs
+    ones = np.ones(x.shape[1], np.float32)
+    return Problem(rows, np.array(blocks, np.uint8), ones, 0, targets, costs, np.arange(n) % 3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_lane_is_the_svm_that_liblinear_finds(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.random((90, 12)) * (rng.random((90, 12)) < 0.4)
+    targets, costs = rng.random((4, 90)) < 0.4, rng.uniform(0.5, 2, 90).astype(np.float32)
+    problem = problem_of(x, targets, np.arange(12) % 3, costs)
+    lanes = [
+        Lane(Setting(tuple(rng.uniform(0.05, 0.4, 11)), bayes=0.8 * (i % 2)), i % 3, i % 4)
+        for i in range(14)
+    ]
+    weights = problem.solve(lanes, 1e-4, lambda: None)
+    for at, lane in enumerate(lanes):
+        kept, y = problem.folds != lane.fold, targets[lane.column]
+        yes, no = (1 + (x[kept & side] > 0).sum(axis=0) for side in (y, ~y))
+        ratios, bayes = np.log(yes / yes.sum() / (no / no.sum())), lane.setting.bayes
+        scales = np.sqrt(
+            np.take(lane.setting.variances, problem.blocks) * (1 - bayes + bayes * ratios**2)
+        )
+        oracle = LinearSVC(fit_intercept=False, tol=1e-8).fit(
+            x[kept] * scales, y[kept], costs[kept]
+        )
+        np.testing.assert_allclose(weights[:, at], oracle.coef_[0] * scales, atol=5e-3)
+    np.testing.assert_allclose(
+        svm.multiply(problem.rows, np.arange(90), weights), x @ weights, atol=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("useful", "noise"), [(features.SUM, features.SPELLING), (features.SPELLING, features.SUM)]
+)
+@pytest.mark.parametrize("n_classes", [3, 20])
+def test_tuning_shifts_weight_to_the_block_that_holds_the_signal(useful, noise, n_classes):
+    rng = np.random.default_rng(0)
+    y = rng.integers(n_classes, size=900)
+    signal = rng.normal(size=(n_classes, 10))[y] + 1.5 * rng.normal(size=(900, 10))
+    x = np.hstack([signal / 20, rng.normal(size=(900, 200)) / 8])
+    problem = problem_of(x, y == np.arange(n_classes)[:, None], [useful] * 10 + [noise] * 200)
+    variances = tune(problem, True, lambda: None, 1).variances
+    assert variances[useful] > 3 * variances[noise]
+
+
+def test_calibration_finds_a_planted_slope():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(5000, 4)) / 2
+    y = (softmax(6 * scores, axis=1).cumsum(axis=1) > rng.random((5000, 1))).argmax(axis=1)
+    assert calibrate(scores, np.eye(4, dtype=bool)[y], np.ones(5000), True).slope == pytest.approx(
+        6, 0.1
+    )
+    flags = rng.logistic(size=scores.shape) < 2 * scores
+    assert calibrate(scores, flags, np.ones(5000), False).slope == pytest.approx(2, 0.1)
+
+
+def test_folds_spread_classes_keep_copies_together_and_spare_a_lone_text():
+    texts, y = [*map(str, range(30)), "0", "lone", "lone"], np.array([0, 1] * 15 + [0, 2, 2])
+    folds = assign_folds(texts, y == np.arange(3)[:, None], 5, np.random.default_rng(0))
+    assert np.bincount(folds[:30:2]).tolist() == np.bincount(folds[1:30:2]).tolist() == [3] * 5
+    assert folds[30:].tolist() == [folds[0], NEVER, NEVER]
