@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from math import log, sqrt
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -51,7 +52,7 @@ def plain_features(text, terms):
     ]
     tops, scope = [], 0
     for i, word in enumerate(tokens):
-        amount, padded = shares[i] * weight[word], f" {word[:24]} "
+        amount, padded = shares[i] * weight[word], f" {normalize('NFD', word)[:24]} "
         found["word", word] += amount
         grams = [padded[a : a + n] for n in range(2, 6) for a in range(len(padded) - n + 1)]
         for gram in grams:

@@ -25,7 +25,9 @@ def path(save):
     return save("earlier", "out.bin")
 
 
-@pytest.mark.parametrize("fault", [OSError(errno.EIO, "I/O error"), KeyboardInterrupt(), KeyError()])
+@pytest.mark.parametrize(
+    "fault", [OSError(errno.EIO, "I/O error"), KeyboardInterrupt(), KeyError()]
+)
 def test_a_fault_leaves_the_earlier_file_and_no_draft(path, fault):
     with pytest.raises(type(fault)):
         write(path, b"later", fault)

@@ -83,7 +83,7 @@ def test_a_newer_file_asks_for_an_upgrade(path, monkeypatch, version):
     with monkeypatch.context() as patch:
         patch.setattr(store, version, getattr(store, version) + 1)
         store.write(path, "a kind to come", {}, {})
-    with pytest.raises(sl.InputError, match="newer sparselift. Upgrade"):
+    with pytest.raises(sl.InputError, match=r"newer sparselift\. Upgrade"):
         sl.load(path)
 
 
@@ -108,7 +108,9 @@ def test_a_wrong_path_or_kind(path):
     for wrong, message in [(path.parent / "none", "No such file"), (path.parent, "Cannot read")]:
         with pytest.raises(sl.InputError, match=message):
             sl.load(wrong)
-    with pytest.raises(sl.InputError, match="is a 'codes' file, but this needs a 'index'|an 'index'"):
+    with pytest.raises(
+        sl.InputError, match="is a 'codes' file, but this needs one of the kind 'index'"
+    ):
         store.read(path, "index")
 
 
@@ -118,7 +120,7 @@ def test_a_name_that_is_not_utf8_and_a_pipe(path):
     reading, writing = os.pipe()
     with open(writing, "wb") as pipe:
         pipe.write(path.read_bytes())
-    with open(reading, "rb"), pytest.raises(sl.InputError, match="a pipe.*Save it to a file"):
+    with open(reading, "rb"), pytest.raises(sl.InputError, match=r"a pipe.*Save it to a file"):
         store.read(f"/dev/fd/{reading}", "codes")
     odd = path.rename(path.with_name(os.fsdecode(b"caf\xe9")))
     assert contents(store.read(odd, "codes")) == expected

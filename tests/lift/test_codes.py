@@ -183,7 +183,9 @@ def test_saving_loses_nothing(tmp_path_factory, words, k, density, seed):
 def test_loaded_codes_extend_as_the_originals_do(lifted, vectors, tmp_path):
     lifted.save(tmp_path / "x.codes")
     twins = renamed(vectors.matrix[:20])
-    assert (sl.load(tmp_path / "x.codes").extend(twins).matrix != lifted.extend(twins).matrix).nnz == 0
+    assert (
+        sl.load(tmp_path / "x.codes").extend(twins).matrix != lifted.extend(twins).matrix
+    ).nnz == 0
 
 
 def test_a_file_of_the_first_release_still_opens():

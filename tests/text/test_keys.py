@@ -8,7 +8,9 @@ from sparselift._kernels import keys
 
 # Multiples of 2**32 all want one slot; -1 is also the mark of a free one.
 some_keys = st.lists(
-    st.integers(-3, 3) | st.integers(-9, 9).map(lambda n: n << 32) | st.integers(-(2**63), 2**63 - 1)
+    st.integers(-3, 3)
+    | st.integers(-9, 9).map(lambda n: n << 32)
+    | st.integers(-(2**63), 2**63 - 1)
 )
 
 

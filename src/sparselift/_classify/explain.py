@@ -92,7 +92,8 @@ def profiles(model: Model, positions: list[int], n: int) -> list[Profile]:
         column, sign = _column(model, at)
         weights = sign * model.scales * model.table[:, column]
         by_word = (weights[terms.word_rows] + weights[sum_rows] * (sum_rows > 0)) * eligible
-        by_concept = sum(weights[terms.concept_rows(b)] for b in (features.SUM, features.MAXIMUM))
+        by_concept = weights[terms.concept_rows(features.SUM)]
+        by_concept = by_concept + weights[terms.concept_rows(features.MAXIMUM)]
         words = tuple(terms.words[i] for i in _best(by_word / terms.weights[1:], n))
         return Profile(model.labels.values[at], words, _concepts(model, by_concept, by_concept, n))
 

@@ -166,7 +166,8 @@ def _commonest(
     count: Callable[[slice], tuple[Array, Array]], parts: list[slice], most: int, n_jobs: int
 ) -> tuple[Array, Array]:
     """Add up the counts of keys over batches, and keep the largest, which come first."""
-    known, totals = np.zeros(0, np.int64), np.zeros(0)
+    known: Array = np.zeros(0, np.int64)
+    totals: Array = np.zeros(0)
     for group in spans(len(parts), _BATCHES_AT_ONCE):
         found, counts = zip((known, totals), *map_threads(count, parts[group], n_jobs), strict=True)
         listed = np.concatenate(found)

@@ -167,7 +167,7 @@ class Problem:
                 counts += _SMOOTHING
                 counts /= counts.sum(axis=0, dtype=np.float64).astype(np.float32)
                 sides.append(counts)
-            ratios = np.divide(*sides, out=sides[0])
+            ratios = np.divide(sides[0], sides[1], out=sides[0])
             np.square(np.log(ratios, out=ratios), out=ratios)
             ratios *= bayes
             ratios += 1 - bayes

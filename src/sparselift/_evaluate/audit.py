@@ -86,7 +86,8 @@ def audit(
     tokens = split([texts[i] for i in chosen[:sample]])
     unknown = [" ".join(set(all_) - truth) for all_, truth in zip(tokens, truths, strict=True)]
 
-    trials, all_defences = [], defences(dim, random_state)
+    trials: list[Trial] = []
+    all_defences = defences(dim, random_state)
     for number, defence in enumerate(all_defences, 1):
         report(f"{defence.name} ({number} of {len(all_defences)})")
         stored = defence.apply(clean)

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,14 +22,14 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
             yield file
         return
     target = target.resolve()
-    draft = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.tmp")
+    draft = target.with_name(f".{target.name[:48]}.{secrets.token_hex(4)}.tmp")
     try:
         with draft.open("xb") as file:
+            if target.exists():  # First, so that a private file's contents are never readable.
+                shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):
@@ -47,7 +48,29 @@ def check_output(output: StrPath | None, *others: StrPath | None) -> None:
         raise OptionError(f"{target} is a folder. Give the output a file name.")
     if not target.parent.is_dir():
         raise OptionError(f"Cannot write {target}: create the folder {target.parent} first.")
-    for other in (Path(other) for other in others if other is not None):
-        linked = target.exists() and other.exists() and target.samefile(other)
-        if linked or target.resolve() == other.resolve():
-            raise OptionError(f"Writing {target} would overwrite {other}. Choose another name.")
+    is_device = target.exists() and not target.is_file()
+    if not is_device and not os.access(target.resolve().parent, os.W_OK):
+        raise OptionError(f"Cannot write {target}: its folder is read-only. Choose another.")
+    for other in () if is_device else others:
+        if other is not None and _holds_input(target, other):
+            name = "standard input" if other == "-" else other
+            raise OptionError(f"Writing {target} would overwrite {name}. Choose another name.")
+
+
+def _holds_input(target: Path, source: StrPath) -> bool:
+    """Whether ``target`` is the source, the archive that holds it, or a text in its folders."""
+    path = Path(source)
+    if target.resolve() == path.resolve():
+        return True
+    if not target.exists():
+        return False
+    if source == "-":
+        try:
+            return os.path.samestat(target.stat(), os.fstat(sys.stdin.fileno()))
+        except (AttributeError, OSError, ValueError):  # Standard input is closed, or is no file.
+            return False
+    if path.is_dir():
+        folder = path.resolve()
+        has_classes = target.resolve().parent == folder and any(map(Path.is_dir, path.iterdir()))
+        return target.resolve().is_relative_to(folder) and not has_classes
+    return any(holder.is_file() and target.samefile(holder) for holder in (path, *path.parents))

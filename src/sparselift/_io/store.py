@@ -44,8 +44,10 @@ def read(path: StrPath, *kinds: str, mapped: bool = False) -> "Saved":
     name = str(path)
     try:
         with Path(path).open("rb") as file:
+            if not file.seekable():
+                raise InputError(f"{name} is a pipe, which cannot be mapped. Save it to a file.")
             # The library vouches for the header: its offsets, sizes and types.
-            with safetensors.safe_open(name, "numpy") as checked:
+            with safetensors.safe_open(Path(path), "numpy") as checked:
                 if "sparselift" not in (checked.metadata() or {}):
                     raise InputError(f"{name} is a safetensors file that sparselift did not save.")
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
@@ -68,7 +70,9 @@ def read(path: StrPath, *kinds: str, mapped: bool = False) -> "Saved":
     saved.require(whole, "its checksum is wrong")
     if saved.kind not in kinds:
         wanted = " or ".join(map(repr, kinds))
-        raise InputError(f"{name} is a {saved.kind!r} file, but this needs a {wanted} file.")
+        raise InputError(
+            f"{name} is a {saved.kind!r} file, but this needs one of the kind {wanted}."
+        )
     return saved if mapped else replace(saved, arrays={k: a.copy() for k, a in arrays.items()})
 
 

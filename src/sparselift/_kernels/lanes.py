@@ -1,40 +1,37 @@
-"""Sixty-four floats as one value, which stays in vector registers across a loop.
+"""A run of float32 values that a kernel keeps in vector registers across a loop.
 
 numba vectorises a loop over an array, but keeps the array in memory. These few operations use
 LLVM's own vector type instead, which it maps to AVX-512, AVX2 or NEON as the machine allows.
-They work only inside a kernel, and check no bounds.
+They work only inside a kernel, and check no bounds. Lanes can be added and multiplied.
 """
 
 import math
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.extending import models, register_model
+from numba.extending import models, overload, register_model
 from numpy.typing import DTypeLike
 
 from sparselift._types import Array
 
-WIDTH = 64
 _CACHE_LINE = 64
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-# Callers leave out the first argument, which numba's own annotations do not say.
-intrinsic: Any = extending.intrinsic
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
 class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Lanes{width}")
 
 
 @register_model(_Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Any) -> None:
-        super().__init__(manager, lanes, _VECTOR)
-
-
-_LANES = _Lanes()
+        super().__init__(manager, lanes, ir.VectorType(ir.FloatType(), lanes.width))
 
 
 def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> Array:
@@ -45,73 +42,113 @@ def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> Array:
     return memory[start : start + size].reshape(shape)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> Any:
-    if array_type.dtype not in (types.float32, types.int16) or array_type.layout != "C":
-        raise TypeError(f"Lanes need a contiguous float32 or int16 array; got {array_type}.")
-    data = context.make_array(array_type)(context, builder, array).data
-    vector = ir.VectorType(context.get_data_type(array_type.dtype), WIDTH)
-    return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
+def _intrinsic(define: Callable[..., Any]) -> Any:
+    """``define`` is given types, and returns a signature and what builds the instructions."""
+    return extending.intrinsic(prefer_literal=True)(define)
 
 
-@intrinsic
-def load(_: Any, array: Any, row: Any) -> Any:
-    """``array.reshape(-1, WIDTH)[row]``, as floats."""
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, lanes: Any) -> Any:
+    if kind.dtype not in (types.float32, types.int16, types.int8) or kind.layout != "C":
+        raise TypeError(f"Lanes need a contiguous float32, int16 or int8 array; got {kind}.")
+    data = context.make_array(kind)(context, builder, array).data
+    vector = ir.VectorType(context.get_data_type(kind.dtype), lanes.width)
+    return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
+
+
+@_intrinsic
+def zeros(_: Any, width: Any) -> Any:
+    """Zero in each of ``width`` lanes. The width must be a constant."""
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+    lanes = _Lanes(width.literal_value)
+    return lanes(width), lambda context, *_: context.get_value_type(lanes)(None)
+
+
+@_intrinsic
+def load(_: Any, like: Any, array: Any, at: Any) -> Any:
+    """As many values as ``like`` has lanes, from ``array.flat[at:]``."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        values = builder.load(_address(context, builder, array, *args), align=2)
-        return values if array.dtype == types.float32 else builder.sitofp(values, _VECTOR)
+        values = builder.load(_address(context, builder, array, args[1], args[2], like), align=1)
+        return values if array.dtype == types.float32 else builder.sitofp(values, args[0].type)
 
-    return _LANES(array, types.intp), build
+    return like(like, array, types.intp), build
 
 
-@intrinsic
-def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
-    """``array.reshape(-1, WIDTH)[row] = lanes``."""
+@_intrinsic
+def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """Write the lanes to ``array.flat[at:]``."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, array, *args[:2]), align=4)
+        builder.store(args[2], _address(context, builder, array, args[0], args[1], lanes), align=4)
         return context.get_dummy_value()
 
-    return types.none(array, types.intp, _LANES), build
+    return types.none(array, types.intp, lanes), build
 
 
-@intrinsic
-def zeros(_: Any) -> Any:
-    """Zero in every lane."""
-    return _LANES(), lambda *_: _VECTOR(None)
+@_intrinsic
+def width_of(_: Any, lanes: Any) -> Any:
+    return types.int64(lanes), lambda *_: _INT64(lanes.width)
 
 
-@intrinsic
-def add_scaled(_: Any, total: Any, scale: Any, lanes: Any) -> Any:
-    """``total + scale * lanes``."""
-
-    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        index = ir.IntType(32)
-        first = builder.insert_element(_VECTOR(None), args[1], index(0))
-        scales = builder.shuffle_vector(first, first, ir.VectorType(index, WIDTH)(None))
-        product = builder.fmul(scales, args[2], flags=["contract"])
-        return builder.fadd(args[0], product, flags=["contract"])
-
-    return _LANES(_LANES, types.float32, _LANES), build
-
-
-@intrinsic
+@_intrinsic
 def lane(_: Any, lanes: Any, index: Any) -> Any:
     """``lanes[index]``."""
-    return types.float32(_LANES, types.intp), lambda _, b, __, args: b.extract_element(*args)
+    return types.float32(lanes, types.intp), lambda _, b, __, args: b.extract_element(*args)
 
 
-@intrinsic
+def _bits(builder: Any, comparison: str, left: Any, right: Any) -> Any:
+    flags = builder.fcmp_ordered(comparison, left, right)
+    return builder.zext(builder.bitcast(flags, ir.IntType(left.type.count)), _INT64)
+
+
+@_intrinsic
 def positive(_: Any, lanes: Any) -> Any:
-    """An int64 with a bit set for each lane above zero."""
-
-    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        return builder.bitcast(builder.fcmp_ordered(">", args[0], _VECTOR(None)), ir.IntType(WIDTH))
-
-    return types.int64(_LANES), build
+    """A bit for each lane above zero."""
+    return types.int64(lanes), lambda _, b, __, args: _bits(b, ">", args[0], args[0].type(None))
 
 
-@intrinsic
+@_intrinsic
+def at_least(_: Any, left: Any, right: Any) -> Any:
+    """A bit for each lane in which ``left >= right``."""
+    return types.int64(left, left), lambda _, b, __, args: _bits(b, ">=", args[0], args[1])
+
+
+@_intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The position of the lowest set bit. ``bits`` may not be zero."""
     return types.int64(types.int64), lambda _, b, __, args: b.cttz(args[0], ir.IntType(1)(1))
+
+
+@_intrinsic
+def _scale(_: Any, value: Any, lanes: Any) -> Any:
+    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        first = builder.insert_element(args[1].type(None), args[0], _INT32(0))
+        spread = builder.shuffle_vector(first, first, ir.VectorType(_INT32, lanes.width)(None))
+        return builder.fmul(spread, args[1], flags=["contract"])
+
+    return lanes(types.float32, lanes), build
+
+
+@_intrinsic
+def _add(_: Any, a: Any, b: Any) -> Any:
+    return a(a, b), lambda _, builder, __, args: builder.fadd(*args, flags=["contract"])
+
+
+@_intrinsic
+def _multiply(_: Any, a: Any, b: Any) -> Any:
+    return a(a, b), lambda _, builder, __, args: builder.fmul(*args, flags=["contract"])
+
+
+# numba compares these signatures with those of the functions returned, so they have no types.
+@overload(operator.add, jit_options={"forceinline": True})
+@overload(operator.iadd, jit_options={"forceinline": True})
+def _plus(a, b):  # type: ignore[no-untyped-def]
+    return (lambda a, b: _add(a, b)) if isinstance(a, _Lanes) and a == b else None
+
+
+@overload(operator.mul, jit_options={"forceinline": True})
+def _times(a, b):  # type: ignore[no-untyped-def]
+    if not isinstance(b, _Lanes):
+        return None
+    return (lambda a, b: _multiply(a, b)) if a == b else lambda a, b: _scale(a, b)

@@ -1,9 +1,9 @@
 """Pool the codes of a text's words into one sparse row."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from sparselift._kernels.jit import inner, kernel
+from sparselift._kernels.lanes import lowest_bit
 from sparselift._types import Array
 
 SUM, MEAN, MAX = range(3)
@@ -36,7 +36,7 @@ def pool(
     most = min(most, n_concepts * (len(starts) - 1))
     lengths = np.empty(len(starts) - 1, np.int32)
     indices, values = np.empty(most, np.int32), np.empty(most, np.float32)
-    total = np.zeros(n_concepts, np.float32)
+    total = np.zeros(n_concepts)  # float32 would drift over a long text.
     present = np.zeros((n_concepts + 63) // 64, np.uint64)
     count, one = np.uint64(0), np.uint64(1)
     for text in range(len(lengths)):
@@ -55,7 +55,7 @@ def pool(
         for block in range(len(present)):
             bits, present[block] = present[block], 0
             while bits:
-                concept = np.uint32(64 * block) + np.uint32(trailing_zeros(bits))
+                concept = np.uint32(64 * block) + np.uint32(lowest_bit(np.int64(bits)))
                 indices[count], values[count] = concept, total[concept]
                 total[concept] = 0
                 count += one

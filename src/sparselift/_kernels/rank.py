@@ -11,13 +11,9 @@ on the other queries, or on where the text lies.
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from sparselift._kernels.jit import inner, kernel
-from sparselift._kernels.lanes import lowest_bit
-from sparselift._kernels.simd import load, store, zeros
+from sparselift._kernels.lanes import at_least, load, lowest_bit, store, width_of, zeros
 from sparselift._types import Array
 
 COSINE, INNER, EUCLIDEAN = range(3)
@@ -67,24 +63,6 @@ class Texts(NamedTuple):
     allowed: Array
     base: int
     """Added to a text's number to give the place that a heap records."""
-
-
-def _compare(_: Any, left: Any, right: Any) -> Any:
-    """A bit for each lane in which ``left >= right``."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered(">=", *arguments), ir.IntType(left.width))
-        return builder.zext(bits, ir.IntType(64))
-
-    return types.int64(left, right), build
-
-
-def _width(_: Any, lanes: Any) -> Any:
-    return types.int64(lanes), lambda *_: ir.IntType(64)(lanes.width)
-
-
-_at_least: Any = intrinsic(_compare)
-_width_of: Any = intrinsic(_width)
 
 
 @inner
@@ -184,7 +162,7 @@ def _add_bm25(
 ) -> None:
     """Add to the scores of texts ``start`` to ``stop``, and move each stem's cursor past them."""
     _, holders, counts = texts.postings
-    width, (fixed, growing) = _width_of(zero), texts.damping
+    width, (fixed, growing) = width_of(zero), texts.damping
     for term in range(len(cursors)):
         weights = load(zero, group.term_weights, term * width)
         at, end = np.uint64(cursors[term, 0]), np.uint64(cursors[term, 1])
@@ -201,7 +179,7 @@ def _add_bm25(
 def _learn_words(zero: Any, group: Group, words: Array, space: Space) -> None:
     """Work out the products that earlier segments have not. In order, the codes stream in."""
     indptr, concepts, values, weights = space
-    width = _width_of(zero)
+    width = width_of(zero)
     for word in words:
         if not group.known[word]:
             product = zero
@@ -217,7 +195,7 @@ def _finish(zero: Any, group: Group, texts: Texts, text: int, total: Any, measur
     words, starts, stops = texts.bags
     product, square = zero, texts.squares[text]
     for at in range(np.uint64(starts[text]), np.uint64(stops[text])):
-        product += load(zero, group.products, np.uint32(words[at]) * _width_of(zero))
+        product += load(zero, group.products, np.uint32(words[at]) * width_of(zero))
     if measure == COSINE and square > 0:
         product = np.float32(1) / np.sqrt(square) * product
     return total + product * load(zero, group.gains, 0)
@@ -233,9 +211,9 @@ def _scan(
     best: Heaps,
     scratch: tuple[Array, Array, Array],
 ) -> None:
-    (cursors, scores, hopeful), width, count = scratch, _width_of(zero), len(texts.keys)
+    (cursors, scores, hopeful), width, count = scratch, width_of(zero), len(texts.keys)
     reaches, bars = load(zero, group.reaches, 0), load(zero, group.bars, 0)
-    lifted = _at_least(zero, reaches) != (1 << width) - 1
+    lifted = at_least(zero, reaches) != (1 << width) - 1
     if lifted and len(group.known):
         _learn_words(zero, group, texts.vocabulary, space)
     for start in range(0, count, BLOCK_VALUES // width):
@@ -248,14 +226,14 @@ def _scan(
         _add_bm25(zero, group, texts, cursors, start, start + size, scores)
         for row in range(size):  # No branch, since it could not be foreseen.
             hopeful[np.uint64(n_hopeful)] = row
-            within_reach = _at_least(load(zero, scores, row * width) + reaches, bars) != 0
+            within_reach = at_least(load(zero, scores, row * width) + reaches, bars) != 0
             n_hopeful += within_reach & texts.allowed[np.uint64(start + row)]
         for at in range(n_hopeful):
             text, first = np.uint64(start + hopeful[at]), hopeful[at] * width
             total = load(zero, scores, first)
             if lifted:
                 total = _finish(zero, group, texts, text, total, measure)
-            entering = _at_least(total, bars)
+            entering = at_least(total, bars)
             while entering:
                 store(scores, first, total)
                 lane = lowest_bit(entering)

@@ -7,7 +7,7 @@ import numpy as np
 from sparselift._kernels import features
 from sparselift._kernels.features import WINDOW, Lexicon, Text
 from sparselift._kernels.jit import inner, kernel
-from sparselift._kernels.simd import load, store, zeros
+from sparselift._kernels.lanes import load, store, zeros
 from sparselift._types import Array
 
 COLUMN_STEP = 16  # A table's width is a multiple of this.

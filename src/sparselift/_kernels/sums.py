@@ -9,8 +9,7 @@ import numpy as np
 
 from sparselift._kernels import lanes
 from sparselift._kernels.jit import inner, kernel
-from sparselift._kernels.lanes import WIDTH
-from sparselift._kernels.sweep import Rows
+from sparselift._kernels.sweep import WIDTH, Rows
 from sparselift._types import Array
 
 # By concept: where its entries start, and their words, new − old and new + old.
@@ -68,7 +67,7 @@ def add_changes(
     n_gram = tiles.shape[1] // WIDTH
     for t in range(first, last):
         for i in range(len(x)):
-            lanes.store(dense, i, lanes.zeros())
+            lanes.store(dense, WIDTH * i, lanes.zeros(WIDTH))
         if t < n_gram:
             for j in range(WIDTH):
                 for at in range(starts[t * WIDTH + j], starts[t * WIDTH + j + 1]):
@@ -85,10 +84,10 @@ def add_changes(
 def _add_product(tile: Array, starts: Array, words: Array, scales: Array, dense: Array) -> None:
     for j in range(len(tile)):
         if starts[j] < starts[j + 1]:
-            gain = lanes.zeros()
+            gain = lanes.zeros(WIDTH)
             for at in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
-                gain = lanes.add_scaled(gain, scales[at], lanes.load(dense, words[at]))
-            lanes.store(tile, j, lanes.add_scaled(gain, 1, lanes.load(tile, j)))
+                gain += scales[at] * lanes.load(gain, dense, WIDTH * words[at])
+            lanes.store(tile, WIDTH * j, gain + lanes.load(gain, tile, WIDTH * j))
 
 
 @kernel

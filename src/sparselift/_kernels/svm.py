@@ -8,7 +8,7 @@ a setting to try, and all sixteen share each walk along a row.
 import numpy as np
 
 from sparselift._kernels.jit import inner, kernel
-from sparselift._kernels.simd import load, store, zeros
+from sparselift._kernels.lanes import load, store, zeros
 from sparselift._types import Array
 
 LANES = 16

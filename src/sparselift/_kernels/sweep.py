@@ -12,9 +12,9 @@ import numpy as np
 
 from sparselift._kernels import lanes
 from sparselift._kernels.jit import inner, kernel
-from sparselift._kernels.lanes import WIDTH
 from sparselift._types import Array
 
+WIDTH = 64  # The columns of a tile: as many as a mask has bits.
 Rows = tuple[Array, Array, Array]
 # G's tiles as int16, and what 1 stands for in each of its rows.
 Packed = tuple[Array, Array]
@@ -126,14 +126,13 @@ def _sweep_tile(
 ) -> tuple[int, int]:
     """Sweep one word's coordinates in tile ``t``. ``old`` is zeros, and is left so."""
     concepts, weights, head, tail = queue
-    fitted = lanes.zeros()
+    fitted = lanes.zeros(WIDTH)
     # Unsigned indices spare numba its test for negative ones.
     for at in range(np.uint64(head), np.uint64(tail)):
         weight = weights[at] * units[concepts[at]]
-        fitted = lanes.add_scaled(fitted, weight, lanes.load(tile, concepts[at]))
-    target = lanes.load(targets, word * (targets.shape[1] // WIDTH) + t)
-    slack = lanes.add_scaled(target, -1, fitted)
+        fitted += weight * lanes.load(fitted, tile, WIDTH * concepts[at])
     first, active = t * WIDTH, 0
+    slack = lanes.load(fitted, targets, word * targets.shape[1] + first) + -1 * fitted
     while head < tail and concepts[np.uint64(head)] // WIDTH == t:
         j = concepts[np.uint64(head)] & (WIDTH - 1)
         old[j] = weights[np.uint64(head)]
@@ -147,7 +146,7 @@ def _sweep_tile(
         unit = units[np.uint64(first + j)]
         rate = step / (unit * np.float32(tile[np.uint64(first + j), np.uint64(j)]) + alpha)
         after = max(before + rate * (lanes.lane(slack, j) - alpha * before), np.float32(0))
-        slack = lanes.add_scaled(slack, (before - after) * unit, lanes.load(tile, first + j))
+        slack += (before - after) * unit * lanes.load(slack, tile, WIDTH * (first + j))
         concepts[np.uint64(tail)], weights[np.uint64(tail)] = first + j, after
         tail += after > 0
         waiting = (active | lanes.positive(slack)) & (-2 << j)

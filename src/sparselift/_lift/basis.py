@@ -91,4 +91,6 @@ class Basis:
             cross = saved.array(f"basis.cross{i}", dtype, k, len(mean))
             spaces.append(Space(mean, saved.detail(f"basis.scale{i}", float), cross))
         scale, threshold = (saved.detail(f"basis.{name}", float) for name in ("scale", "threshold"))
+        scales = [scale, *(space.scale for space in spaces)]
+        saved.require(all(0 < value < np.inf for value in scales), "a scale is not positive")
         return cls(gram, tuple(spaces), scale, threshold)

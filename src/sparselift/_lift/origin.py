@@ -47,7 +47,9 @@ def _no_better_than_chance(space: Space, sample: Array) -> bool:
         return False
     rng = np.random.default_rng(0)
     copies = np.resize(sample, (_SAMPLE, sample.shape[1]))
-    scrambled = rng.permuted(copies, axis=1) * rng.choice(np.float32([-1, 1]), copies.shape)
+    scrambled = rng.permuted(copies, axis=1) * rng.choice(
+        np.array([-1, 1], np.float32), copies.shape
+    )
     chance = space.alignment(scrambled)
     margin = chance.std() * (1 + 2 / np.sqrt(len(sample)))
     return bool(space.alignment(sample).mean() < chance.mean() + margin)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from sparselift._kernels import lanes, sums, sweep
-from sparselift._kernels.lanes import WIDTH
+from sparselift._kernels.sweep import WIDTH
 from sparselift._threads import map_threads, spans, thread_count
 from sparselift._types import Array
 

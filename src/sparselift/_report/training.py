@@ -69,7 +69,8 @@ def _short(text: str) -> str:
 
 def _marked(explanation: Explanation) -> list[tuple[str, str, str]]:
     """The start of the text in pieces, each with its class in the style sheet and its tip."""
-    pieces, length = [], 0
+    pieces: list[tuple[str, str, str]] = []
+    length = 0
     for piece, strength, tip in shaded(explanation):
         if length > _LONGEST_TEXT:
             return [*pieces, ("…", "", "")]
