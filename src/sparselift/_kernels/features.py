@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparselift._kernels.jit import inner, kernel
-from sparselift._kernels.keys import chain, find, mix
+from sparselift._kernels.keys import chain, expect, find, mix
+from sparselift._kernels.lanes import load, lowest_bit, positive, store, zeros
 from sparselift._kernels.match import match_text
 from sparselift._kernels.scan import CASE, END, KEY, MAX_FOLD, START, fold, scan_text
 from sparselift._types import Array
@@ -91,7 +92,7 @@ def make_room(lexicon: Lexicon, offsets: Array) -> Text:
         np.empty(longest, np.bool_),
         np.empty(4 * longest, np.int32),
         np.empty(MAX_FOLD * _LONGEST_SPELT + 2, np.int64),
-        np.zeros(lexicon.n_concepts, np.float32),
+        np.zeros(lexicon.n_concepts + 63, np.float32),
         np.empty(most, np.int64),
         np.empty(most, np.float32),
         np.empty(most, np.int32),
@@ -126,6 +127,9 @@ def _share_repeats(text: Text, n: int) -> None:
 def read_text(lexicon: Lexicon, chars: Array, start: int, stop: int, text: Text) -> int:
     """Find the tokens of ``chars[start:stop]`` with their words, codes and amounts; count them."""
     n = scan_text(chars, start, stop, lexicon.characters, text.tokens, 0)
+    for i in range(np.uint64(min(n, WINDOW))):
+        expect(lexicon.vocabulary, text.tokens[i, KEY])
+        expect(lexicon.words, text.tokens[i, KEY])
     _share_repeats(text, n)
     match_text(text.tokens, 0, n, lexicon.vocabulary, text.codes)
     square, scope, contrast = 0.0, 0, 0
@@ -209,8 +213,10 @@ def gives_to(text: Text, i: int, block: int) -> bool:
 @inner
 def list_window(lexicon: Lexicon, chars: Array, text: Text, first: int, stop: int) -> int:
     """List the rows and values that some tokens give, all but their maxima; count them."""
-    at = 0
-    for listed in range(list_keys(lexicon, chars, text, first, stop)):
+    at, n_keys = 0, np.uint64(list_keys(lexicon, chars, text, first, stop))
+    for listed in range(n_keys):
+        expect(lexicon.keyed, text.rows[listed])
+    for listed in range(n_keys):
         row = find(lexicon.keyed, text.rows[listed])
         _add(text, at, row, text.values[listed], text.owners[listed], text.partners[listed])
         at += row >= 0
@@ -242,7 +248,6 @@ def peak_scale(lexicon: Lexicon, text: Text, i: int) -> float:
 def list_maxima(lexicon: Lexicon, text: Text, n: int) -> int:
     """List the rows and values of the text's concept maxima, with no owners; count them."""
     maxima, rows, values = text.maxima, text.rows, text.values
-    count = np.uint64(0)
     for i in range(n):
         code = text.codes[i]
         if code < 0:
@@ -250,13 +255,17 @@ def list_maxima(lexicon: Lexicon, text: Text, n: int) -> int:
         scale = peak_scale(lexicon, text, i)
         for j in range(np.uint64(lexicon.indptr[code]), np.uint64(lexicon.indptr[code + 1])):
             concept = np.uint32(lexicon.concepts[j])
-            before = maxima[concept]
-            rows[count] = concept
-            count += np.uint64(before == 0)
-            maxima[concept] = max(before, scale * lexicon.strengths[j])
+            maxima[concept] = max(maxima[concept], scale * lexicon.strengths[j])
+    count, zero = np.uint64(0), zeros(64)
+    for block in range(0, lexicon.n_concepts, 64):
+        present = positive(load(zero, maxima, block))
+        while present:
+            found = block + lowest_bit(present)
+            rows[count], values[count] = found, maxima[np.uint64(found)]
+            count += np.uint64(1)
+            present &= present - 1
+        store(maxima, block, zero)
     square, first = np.float32(0), concept_row(lexicon, MAXIMUM)
-    for at in range(count):
-        values[at], maxima[np.uint64(rows[at])] = maxima[np.uint64(rows[at])], 0
     for at in range(count):
         square += values[at] * values[at]
     scale = np.float32(1) / np.sqrt(square)

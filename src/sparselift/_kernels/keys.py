@@ -10,6 +10,7 @@ Keys are stored as int64. The arithmetic is done in uint64, where overflow is de
 import numpy as np
 
 from sparselift._kernels.jit import inner, kernel
+from sparselift._kernels.prefetch import prefetch_at
 from sparselift._types import Array
 
 MISSING = -1
@@ -53,6 +54,12 @@ def slot_of(table: Array, key: int) -> int:
 def find(table: Array, key: int) -> int:
     """The value of ``key``, or ``MISSING``."""
     return table[slot_of(table, key), 1]
+
+
+@inner
+def expect(table: Array, key: int) -> None:
+    """Start to load what ``find`` will read, so that many look-ups wait for memory together."""
+    prefetch_at(table, 2 * (key & (len(table) - 1)))
 
 
 @inner

@@ -57,7 +57,10 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, lanes: 
 
 @_intrinsic
 def zeros(_: Any, width: Any) -> Any:
-    """Zero in each of ``width`` lanes. The width must be a constant."""
+    """Zero in each of ``width`` lanes.
+
+    The width is a constant power of two: LLVM carries any other through a loop one float at a time.
+    """
     if not isinstance(width, types.IntegerLiteral):
         return None
     lanes = _Lanes(width.literal_value)

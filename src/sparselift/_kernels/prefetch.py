@@ -14,6 +14,8 @@ _CACHE_LINE = 64
 
 
 def _line(_: Any, array: Any, at: Any) -> Any:
+    """Start to load the cache line that holds ``array.flat[at]``."""
+
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         data = context.make_array(array)(context, builder, args[0]).data
         address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
@@ -26,11 +28,11 @@ def _line(_: Any, array: Any, at: Any) -> Any:
     return types.none(array, types.intp), build
 
 
-_prefetch_line: Any = intrinsic(_line)
+prefetch_at: Any = intrinsic(_line)
 
 
 @inner
 def prefetch(values: Array) -> None:
     """Start to load a contiguous array into the cache."""
     for at in range(0, len(values), _CACHE_LINE // values.itemsize):
-        _prefetch_line(values, at)
+        prefetch_at(values, at)
