@@ -20,14 +20,21 @@ def lifted_rows(
     matrix, vocabulary = codes.matrix if weighted else codes.binary, codes._vocabulary
     table, k = (matrix.indptr, matrix.indices, matrix.data), matrix.shape[1]
 
-    def encode(batch: slice) -> tuple[Array, Array, Array]:
+    def read(batch: slice) -> tuple[Array, Array, Array]:
         tokens = tokenise(texts[batch])
         ids = vocabulary.match(tokens)
-        return pool.pool(ids, tokens.indptr, table, k, POOLINGS[pooling], NORMS[norm])
+        return ids, tokens.indptr, pool.count(ids, tokens.indptr, table, k)
 
-    lengths, indices, values = zip(*map_threads(encode, batches(texts), n_jobs), strict=True)
+    parts = batches(texts)
+    ids, starts, lengths = zip(*map_threads(read, parts, n_jobs), strict=True)
     indptr = np.concatenate([[0], *lengths]).cumsum()
-    data, concepts = map_threads(np.concatenate, [values, indices], n_jobs)
+    concepts, data = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
+
+    def fill(i: int) -> None:
+        out = indptr[parts[i].start :], concepts, data
+        pool.pool(ids[i], starts[i], table, k, POOLINGS[pooling], NORMS[norm], out)
+
+    map_threads(fill, range(len(parts)), n_jobs)
     rows = sp.csr_matrix((data, concepts, indptr), shape=(len(texts), k))
     rows.has_canonical_format = True
     return rows

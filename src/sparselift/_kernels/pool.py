@@ -1,69 +1,87 @@
-"""Pool the codes of a text's words into one sparse row."""
+"""Pool the codes of a text's words into one sparse row.
+
+Counting comes first, so that every thread can then write straight into the finished matrix. Ids
+below zero are skipped, and ``codes`` are a CSR matrix's indptr, concepts and weights.
+"""
 
 import numpy as np
 
 from sparselift._kernels.jit import inner, kernel
-from sparselift._kernels.lanes import lowest_bit
+from sparselift._kernels.lanes import load, lowest_bit, positive, store, zeros
 from sparselift._types import Array
 
 SUM, MEAN, MAX = range(3)
+_RUN = 256  # Over more words than this, a float32 sum would drift.
+
+Sparse = tuple[Array, Array, Array]
+
+
+@kernel
+def count(ids: Array, starts: Array, codes: Sparse, n_concepts: int) -> Array:
+    """How many different concepts each text has."""
+    indptr, concepts, weights = codes
+    lengths = np.empty(len(starts) - 1, np.int64)
+    present = np.zeros(n_concepts, np.uint8)
+    for text in range(len(lengths)):
+        for word in ids[starts[text] : starts[text + 1]]:
+            if word >= 0:
+                for at in range(np.uint64(indptr[word]), np.uint64(indptr[word + 1])):
+                    if weights[at] > 0:
+                        present[np.uint32(concepts[at])] = 1
+        found = np.uint32(0)
+        for concept in range(len(present)):
+            found = np.uint32(found + present[concept])
+            present[concept] = 0
+        lengths[text] = found
+    return lengths
 
 
 @inner
-def _mark(present: Array, concept: int) -> None:
-    present[concept >> np.uint32(6)] |= np.uint64(1) << (concept & np.uint32(63))
+def _gather(ids: Array, codes: Sparse, pooling: int, total: Array) -> int:
+    indptr, concepts, weights = codes
+    known = 0
+    for word in ids:
+        if word < 0:
+            continue
+        known += 1
+        for at in range(np.uint64(indptr[word]), np.uint64(indptr[word + 1])):
+            concept = np.uint32(concepts[at])
+            if pooling == MAX:
+                total[concept] = max(total[concept], weights[at])
+            else:
+                total[concept] += weights[at]
+    return known
 
 
 @kernel
 def pool(
-    ids: Array,
-    starts: Array,
-    codes: tuple[Array, Array, Array],
-    n_concepts: int,
-    pooling: int,
-    norm: int,
-) -> tuple[Array, Array, Array]:
-    """The length of each text's row, then its sorted concepts and their values.
-
-    Negative ids are skipped. ``norm`` is 0 (none), 1 or 2. A bitmap of the concepts present
-    gives them in order without a sort or a scan of all concepts.
-    """
-    indptr, concepts, weights = codes
-    most = 0
-    for word in ids:
-        if word >= 0:
-            most += indptr[word + 1] - indptr[word]
-    most = min(most, n_concepts * (len(starts) - 1))
-    lengths = np.empty(len(starts) - 1, np.int32)
-    indices, values = np.empty(most, np.int32), np.empty(most, np.float32)
-    total = np.zeros(n_concepts)  # float32 would drift over a long text.
-    present = np.zeros((n_concepts + 63) // 64, np.uint64)
-    count, one = np.uint64(0), np.uint64(1)
-    for text in range(len(lengths)):
-        first, known = count, 0
-        for word in ids[starts[text] : starts[text + 1]]:
-            if word < 0:
-                continue
-            known += 1
-            for at in range(np.uint64(indptr[word]), np.uint64(indptr[word + 1])):
-                concept = np.uint32(concepts[at])
-                if pooling == MAX:
-                    total[concept] = max(total[concept], weights[at])
-                else:
-                    total[concept] += weights[at]
-                _mark(present, concept)
-        for block in range(len(present)):
-            bits, present[block] = present[block], 0
-            while bits:
-                concept = np.uint32(64 * block) + np.uint32(lowest_bit(np.int64(bits)))
-                indices[count], values[count] = concept, total[concept]
-                total[concept] = 0
-                count += one
-                bits &= bits - one
-        lengths[text] = count - first
+    ids: Array, starts: Array, codes: Sparse, n_concepts: int, pooling: int, norm: int, out: Sparse
+) -> None:
+    """Fill rows of the lengths that ``count`` gave, in order. ``norm`` is 0 (none), 1 or 2."""
+    indptr, indices, values = out
+    total, exact = np.zeros(n_concepts + 63, np.float32), np.zeros(n_concepts)
+    for text in range(len(starts) - 1):
+        words, known = ids[starts[text] : starts[text + 1]], 0
+        if len(words) <= _RUN or pooling == MAX:
+            known = _gather(words, codes, pooling, total)
+        else:
+            for first in range(0, len(words), _RUN):
+                known += _gather(words[first : first + _RUN], codes, pooling, total)
+                for concept in range(n_concepts):
+                    exact[concept], total[concept] = exact[concept] + total[concept], 0
+            for concept in range(n_concepts):
+                total[concept], exact[concept] = exact[concept], 0
+        at, zero = np.uint64(indptr[text]), zeros(64)
+        for block in range(0, n_concepts, 64):
+            present = positive(load(zero, total, block))
+            while present:
+                found = block + lowest_bit(present)
+                indices[at], values[at] = found, total[np.uint64(found)]
+                at += np.uint64(1)
+                present &= present - 1
+            store(total, block, zero)
         if norm or pooling == MEAN:
-            _scale(values[first:count], norm, known)
-    return lengths, indices[:count], values[:count]
+            _scale(values[indptr[text] : indptr[text + 1]], norm, known)
 
 
 @inner
