@@ -1,5 +1,6 @@
 """The key table, against a dict."""
 
+import numba
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,4 +35,5 @@ def test_keys_are_numbered_in_order_of_appearance(drawn, more):
 
 def test_mix_is_splitmix64():
     """The generator's first output for the seed 0."""
-    assert keys.mix(np.uint64(0x9E3779B97F4A7C15)) % 2**64 == 0xE220A8397B1DCDAF
+    mix = numba.njit(lambda value: keys.mix(value))
+    assert mix(np.uint64(0x9E3779B97F4A7C15)) % 2**64 == 0xE220A8397B1DCDAF

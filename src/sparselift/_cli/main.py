@@ -3,6 +3,7 @@
 A command imports the library inside its function, so that ``--help`` loads none of it.
 """
 
+import gc
 import io
 import os
 import sys
@@ -99,4 +100,8 @@ def main() -> None:
     """The entry point."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    # Loading numba makes many objects and little garbage. Spare them the collector, also at exit.
+    gc.set_threshold(200_000)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

@@ -14,7 +14,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums, while infinities and NaN keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
-_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def _compile(function: F, **options: Any) -> F:
@@ -30,12 +35,12 @@ def kernel(function: F) -> F:
 
 
 def inner(function: F) -> F:
-    """Compile a function for the hot loops of kernels. It may not allocate or return arrays.
+    """Compile a function for the hot loops of kernels. Python may not call it.
 
-    In return it counts no references to its arguments. Those counts are atomic, and cost more
-    than a short loop when threads share a table.
+    It may not allocate or return arrays, and in return counts no references to its arguments.
+    Those counts are atomic, and cost more than a short loop when threads share a table.
     """
-    return _compile(function, _nrt=False, forceinline=True)
+    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 
 
 def on_first_compile(notify: Callable[[], None]) -> None:
