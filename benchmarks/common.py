@@ -2,13 +2,16 @@
 
 import csv
 import json
+import multiprocessing
 import os
 import resource
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -95,6 +98,20 @@ def peak_megabytes() -> float:
     """The most memory that this process has held."""
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def apart(job: Callable[..., Any], *arguments: object) -> Any:
+    """Run a job in a fresh process. A spawned one would inherit this one's peak of memory."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(job, *arguments).result()
+
+
+def save_figure(figure: Any, name: str) -> None:
+    from matplotlib import rc_context
+
+    FIGURES.mkdir(parents=True, exist_ok=True)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": name}):
+        figure.savefig(FIGURES / f"{name}.svg", metadata={"Date": None})
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import sparselift as sl
-from benchmarks.common import FIGURES, glove, print_table
+from benchmarks.common import glove, print_table, save_figure
 from benchmarks.lifting_rivals import adagrad, symhals
 from sparselift._lift.admm import Multipliers
 from sparselift._lift.anls import Alternation
@@ -75,7 +75,6 @@ def rival_curve(x: np.ndarray, steps: Iterator[np.ndarray], seconds: float) -> C
 
 
 def plot(curves: dict[str, Curve], title: str) -> None:
-    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6.4, 3.8), layout="constrained")
@@ -86,9 +85,7 @@ def plot(curves: dict[str, Curve], title: str) -> None:
     axes.axhline(goal, color="grey", linestyle=":")
     axes.set_ylim(goal - 0.01, goal + 0.12)
     axes.legend()
-    FIGURES.mkdir(parents=True, exist_ok=True)
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "lifting"}):
-        figure.savefig(FIGURES / "lifting.svg", metadata={"Date": None})
+    save_figure(figure, "lifting")
 
 
 def summary(curves: dict[str, Curve]) -> None:

@@ -3,18 +3,16 @@
 python -m benchmarks.searching_scale [COUNT]...
 """
 
-import multiprocessing
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import sparselift as sl
-from benchmarks.common import ENGLISH, peak_megabytes, print_table, seconds, split
+from benchmarks.common import ENGLISH, apart, peak_megabytes, print_table, seconds, split
 from benchmarks.searching_peers import bm25s, dense_mean, ours
 from benchmarks.searching_sets import short_texts
 
@@ -63,20 +61,14 @@ def upkeep_row(texts: list[str]) -> list[str]:
     return [f"{len(texts):,}", *cells]
 
 
-def _apart(job, *arguments):
-    # A spawned process would inherit this one's peak of memory.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(job, *arguments).result()
-
-
 if __name__ == "__main__":
     counts = [int(count) for count in sys.argv[1:]] or [100_000, 1_000_000]
     corpora = [short_texts(count, seed=0) for count in counts]
     print_table(
         ["Texts", "", "Build, s", "Peak, MB", "Median query, ms", "95th centile", "In a batch"],
-        (_apart(engine_row, name, texts) for texts in corpora for name in MAKERS),
+        (apart(engine_row, name, texts) for texts in corpora for name in MAKERS),
     )
     print_table(
         ["Texts", "File, MB", "Save, s", "Load, s", "Add one, ms", "Remove one, ms"],
-        (_apart(upkeep_row, texts) for texts in corpora),
+        (apart(upkeep_row, texts) for texts in corpora),
     )

@@ -1,0 +1,80 @@
+"""Classifiers behind one interface. Each function fits one, and returns what predicts."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+import sparselift as sl
+
+Predict = Callable[[list[str]], np.ndarray]
+
+_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+_DISTILLED = Path("build/model2vec")
+
+
+def ours(texts: list[str], labels: np.ndarray, threads: int, codes: str | None = "en") -> Predict:
+    return sl.Classifier(codes, n_jobs=threads).fit(texts, labels).predict
+
+
+def tfidf(texts: list[str], labels: np.ndarray, _: int) -> Predict:
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    return make_pipeline(make_union(words, characters), LinearSVC()).fit(texts, labels).predict
+
+
+def fasttext(texts: list[str], labels: np.ndarray, threads: int) -> Predict:
+    """Tuned as in its tutorial, and given lower case with the punctuation set apart."""
+    import fasttext
+
+    apart = str.maketrans({mark: f" {mark} " for mark in ".!?,'/()"} | {"\n": " "})
+
+    def clean(batch: list[str]) -> list[str]:
+        return [text.lower().translate(apart) for text in batch]
+
+    classes, numbers = np.unique(labels, return_inverse=True)
+    lines = [f"__label__{n} {text}\n" for n, text in zip(numbers, clean(texts), strict=True)]
+    np.random.default_rng(0).shuffle(lines)  # It learns in file order, and many sets are sorted.
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "train.txt")
+        path.write_text("".join(lines), "utf-8")
+        options = {"epoch": 25, "lr": 1, "wordNgrams": 2, "thread": threads, "verbose": 0}
+        model = fasttext.train_supervised(str(path), **options)
+    names = {f"__label__{n}": label for n, label in enumerate(classes.tolist())}
+    return lambda batch: np.array([names[found[0]] for found in model.predict(clean(batch))[0]])
+
+
+def minilm(texts: list[str], labels: np.ndarray, threads: int) -> Predict:
+    import torch
+    from sentence_transformers import SentenceTransformer
+
+    torch.set_num_threads(threads)
+    return _linear_head(SentenceTransformer(_MINILM).encode, texts, labels)
+
+
+def model2vec(texts: list[str], labels: np.ndarray, _: int) -> Predict:
+    """Distilled from MiniLM with model2vec's defaults."""
+    from model2vec import StaticModel
+
+    if not _DISTILLED.exists():
+        from model2vec.distill import distill
+
+        distill(_MINILM, device="cpu").save_pretrained(_DISTILLED)
+    model = StaticModel.from_pretrained(_DISTILLED)
+    return _linear_head(lambda batch: model.encode(batch, use_multiprocessing=False), texts, labels)
+
+
+def _linear_head(encode: Predict, texts: list[str], labels: np.ndarray) -> Predict:
+    def rows(batch: list[str]) -> np.ndarray:
+        return normalize(encode(batch).astype(np.float32))
+
+    head = GridSearchCV(LogisticRegression(max_iter=500), {"C": [1, 10, 100]}, cv=3)
+    head.fit(rows(texts), labels)
+    return lambda batch: head.predict(rows(batch))
