@@ -33,7 +33,9 @@ if __name__ == "__main__":
     counter = CountVectorizer(vocabulary=codes.words, token_pattern=r"\w+", dtype=np.float32)
     jobs = {
         "`LiftEncoder`": lambda: sl.LiftEncoder(codes, weighted=False).transform(texts),
-        "The same, on one thread": lambda: sl.LiftEncoder(codes, weighted=False, n_jobs=1).transform(texts),
+        "The same, on one thread": lambda: sl.LiftEncoder(
+            codes, weighted=False, n_jobs=1
+        ).transform(texts),
         "`CountVectorizer` and a sparse product": lambda: counter.transform(texts) @ codes.binary,
     }
     times = zip(jobs, seconds(*jobs.values()), strict=True)

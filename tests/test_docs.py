@@ -1,0 +1,92 @@
+"""The docs' examples run and show what they say, and the reference leaves nothing out."""
+
+import doctest
+import re
+import shlex
+import shutil
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+import typer.main
+
+import sparselift as sl
+from sparselift._cli.main import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+WITH_EXAMPLES = [
+    path.relative_to(ROOT / "src")
+    for path in sorted(ROOT.glob("src/**/*.py"))
+    if " >>> " in path.read_text("utf-8")
+]
+NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
+
+
+@pytest.fixture
+def beside_examples(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+def assert_shows(printed, shown):
+    """Each shown line was printed. CPUs round differently, so numbers need only be close."""
+
+    def shape(line):
+        return re.sub(r"[-+ ]+", " ", NUMBER.sub("#", line)).strip()
+
+    lines = {shape(line): line for line in printed.splitlines()}
+    for line in shown.replace("...\n", "").splitlines():
+        found, expected = (list(map(float, NUMBER.findall(x))) for x in (lines[shape(line)], line))
+        assert found == pytest.approx(expected, rel=0.05, abs=0.1)
+
+
+def test_the_readmes_first_job(cli, beside_examples):
+    steps = [shlex.split(step) for step in blocks("README.md", "sh")[0].split("&&")]
+    printed = "".join(cli(*step[1:]).out for step in steps if step[0] == "sparselift")
+    assert_shows(printed, blocks("README.md", "text")[0])
+
+
+def test_the_readmes_python(beside_examples, capsys):
+    names = {}
+    exec("".join(blocks("README.md", "python")), names)
+    assert_shows(capsys.readouterr().out, blocks("README.md", "text")[1])
+    assert names["data"].labels[names["hits"][0].id] == "delivery"
+
+
+@pytest.mark.parametrize("page", ["classifying", "migrating", "searching"])
+def test_a_guides_python_runs(page, beside_examples, capsys):
+    exec("".join(blocks(f"docs/{page}.md", "python")), {})
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("path", WITH_EXAMPLES, ids=str)
+def test_docstring_examples(path, beside_examples):
+    if path.stem in ("torch", "dask"):
+        pytest.importorskip(path.stem)
+    outcome = doctest.testmod(import_module(".".join(path.with_suffix("").parts)))
+    assert outcome.attempted > outcome.failed == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_reference_has_every_name_and_flag():
+    api, commands = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("api", "commands"))
+    assert [name for name in sl.__all__ if not re.search(rf"`{name}\b", api)] == []
+    groups = typer.main.get_command(app).commands.values()
+    leaves = [leaf for c in groups for leaf in getattr(c, "commands", {"": c}).values()]
+    flags = {flag for leaf in leaves for p in leaf.params for flag in p.opts if flag[:2] == "--"}
+    assert flags == set(re.findall(r"--[a-z][a-z-]+", commands)) - {"--help"}

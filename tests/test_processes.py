@@ -1,0 +1,112 @@
+"""The library in threads, forks and workers, and the command in a process that is ill treated."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import joblib
+import pytest
+
+import sparselift as sl
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+COMMAND = [sys.executable, "-m", "sparselift"]
+posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+
+
+@pytest.fixture(scope="module")
+def things():
+    data = sl.read_dataset(EXAMPLES / "tickets.csv")
+    index = sl.Index()
+    index.add(data.texts)
+    return sl.Classifier().fit(data.texts, data.labels), index, data
+
+
+@pytest.fixture(scope="module")
+def model_file(things, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "tickets.model"
+    things[0].save(path)
+    return path
+
+
+def answers(things):
+    """Enough texts to need the thread pool, with what could upset a kernel among them."""
+    model, index, data = things
+    texts = [*data.texts, "a\0b \ud800 parcel\udfff", ""] * 40
+    again = sl.Classifier().fit(data.texts, data.labels)
+    return (
+        model.decision_function(texts).tolist(),
+        again.decision_function(texts).tolist(),
+        sl.LiftEncoder().transform(texts).data.tolist(),
+        [[(hit.id, hit.score) for hit in hits] for hits in index.search(texts[:300], k=2)],
+        [str(why) for why in model.explain(texts[-3:])],
+    )
+
+
+def test_many_threads_agree(things):
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(answers, [things] * 6)) == [answers(things)] * 6
+
+
+@posix
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_agrees(things):
+    expected = answers(things)  # The parent's pool has threads by now.
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: os._exit(answers(things) != expected), daemon=True
+    )
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
+
+
+def test_joblib_workers_agree(things):
+    found = joblib.Parallel(2, max_nbytes=1000)(joblib.delayed(answers)(things) for _ in range(2))
+    assert found == [answers(things)] * 2
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    """Root may write anywhere, so the test refuses in the system's place."""
+    script = (
+        "import os\n"
+        "def refuse(*_, **__): raise PermissionError\n"
+        "os.makedirs = refuse\n"
+        "from sparselift._text.tokens import split\n"
+        "from sparselift._kernels.scan import scan\n"
+        "print(split(['Read only']), scan.stats.cache_path)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("[['read', 'only']] None\n", "")
+
+
+def test_help_loads_no_numerical_library():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
+    )
+    assert "predict" in done.stdout
+    assert not {"numpy", "numba", "sklearn"} & set(done.stderr.split())
+
+
+@posix
+@pytest.mark.parametrize(("fault", "code"), [("closed pipe", 1), ("Ctrl-C", 130)])
+def test_predict_stops_quietly(model_file, tmp_path, fault, code):
+    texts = tmp_path / "texts.txt"
+    texts.write_text("Where is my parcel\nI was charged twice for it\n" * 100_000)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [*COMMAND, "predict", model_file, texts]
+    with subprocess.Popen(command, preexec_fn=as_in_a_terminal, **pipes) as child:
+        assert child.stdout.readline() == b"text,prediction,confidence\n"
+        if fault == "Ctrl-C":
+            child.send_signal(signal.SIGINT)
+            child.stdout.read()
+        child.stdout.close()
+        said = [line for line in child.stderr if line.strip() and b"Compiling" not in line]
+    assert (child.returncode, said) == (code, [])
