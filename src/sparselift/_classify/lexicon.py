@@ -25,7 +25,7 @@ _ROLES = {
     features.CONTRAST: "but",
 }
 _RARITY = 0.5
-_BATCHES_AT_ONCE = 16
+BATCHES_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ def _commonest(
     """Add up the counts of keys over batches, and keep the largest, which come first."""
     known: Array = np.zeros(0, np.int64)
     totals: Array = np.zeros(0)
-    for group in spans(len(parts), _BATCHES_AT_ONCE):
+    for group in spans(len(parts), BATCHES_AT_ONCE):
         found, counts = zip((known, totals), *map_threads(count, parts[group], n_jobs), strict=True)
         listed = np.concatenate(found)
         numbers, firsts = keys.number(listed)

@@ -11,10 +11,11 @@ from sparselift._classify.lexicon import Terms
 from sparselift._classify.results import Prediction
 from sparselift._kernels import credit, score
 from sparselift._text.tokens import batches, pack
-from sparselift._threads import map_threads
+from sparselift._threads import map_threads, spans
 from sparselift._types import Array
 
 _FEW_TEXTS = 16
+_SCORES_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Model:
         """A prediction for each text, with its ``k`` likeliest labels."""
         return [
             p
-            for part in batches(texts)
+            for part in spans(len(texts), max(1, _SCORES_AT_ONCE // len(self.bias)))
             for p in self._classify(texts[part], min_confidence, k, n_jobs)
         ]
 

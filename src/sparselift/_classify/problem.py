@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from sparselift._classify.lexicon import Terms, rarity
+from sparselift._classify.lexicon import BATCHES_AT_ONCE, Terms, rarity
 from sparselift._kernels import design, features, svm
 from sparselift._kernels.lanes import aligned_zeros
 from sparselift._kernels.svm import LANES
@@ -177,18 +177,21 @@ class Problem:
 
 def _matrix(texts: list[str], terms: Terms, n_jobs: int) -> tuple[svm.Rows, Array]:
     """The features of all texts, and how many texts have each."""
-    lexicon, n_rows = terms.lexicon, terms.n_rows
-    parts = map_threads(
-        lambda batch: design.feature_rows(lexicon, *pack(texts[batch]), n_rows),
-        batches(texts),
-        n_jobs,
-    )
-    indptr = np.concatenate([[0], *(part[0] for part in parts)]).cumsum()
-    rows, values = np.empty(indptr[-1], np.uint32), np.empty(indptr[-1], np.float32)
-    counts, stop = np.zeros(n_rows, np.int64), int(indptr[-1])
-    while parts:  # Free each part as it is copied, so that the matrix is never held twice.
-        _, some_rows, some_values = parts.pop()
-        start = stop - len(some_rows)
-        rows[start:stop], values[start:stop], stop = some_rows, some_values, start
-        counts += np.bincount(some_rows, minlength=n_rows)
-    return (indptr, rows, values), counts
+    lexicon, n_rows, parts = terms.lexicon, terms.n_rows, batches(texts)
+
+    def features_of(batch: slice) -> tuple[Array, Array, Array]:
+        return design.feature_rows(lexicon, *pack(texts[batch]), n_rows)
+
+    rows, values = np.empty(0, np.uint32), np.empty(0, np.float32)
+    lengths, counts = [np.zeros(1, np.int64)], np.zeros(n_rows, np.int64)
+    for group in spans(len(parts), BATCHES_AT_ONCE):
+        some_lengths, *pieces = zip(*map_threads(features_of, parts[group], n_jobs), strict=True)
+        lengths += some_lengths
+        for whole, some in zip((rows, values), pieces, strict=True):
+            # Growing in place means that the matrix is never held twice.
+            start = len(whole)
+            whole.resize(start + sum(map(len, some)), refcheck=False)
+            np.concatenate(some, out=whole[start:])
+        for some_rows in pieces[0]:
+            counts += np.bincount(some_rows, minlength=n_rows)
+    return (np.concatenate(lengths).cumsum(), rows, values), counts

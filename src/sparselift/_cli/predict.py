@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -135,7 +136,7 @@ def _csv(answers: Iterator[_Answers], columns: list[str], top: int, explain: boo
 def _as_csv(rows: list[list[str]]) -> str:
     """The writer quotes a lone carriage return only if its own lines end in one."""
     text = io.StringIO()
-    ending = "\r\n" if any("\r" in cell for row in rows for cell in row) else "\n"
+    ending = "\r\n" if "\r" in "".join(chain.from_iterable(rows)) else "\n"
     csv.writer(text, lineterminator=ending).writerows(map(spreadsheet_cell, row) for row in rows)
     return text.getvalue()
 
