@@ -15,8 +15,8 @@ import numpy as np
 
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import chain, expect, find, mix
-from sparselift._kernels.lanes import load, lowest_bit, positive, store, zeros
 from sparselift._kernels.match import match_text
+from sparselift._kernels.pool import SLACK, drain
 from sparselift._kernels.scan import CASE, END, KEY, MAX_FOLD, START, fold, scan_text
 from sparselift._types import Array
 
@@ -92,7 +92,7 @@ def make_room(lexicon: Lexicon, offsets: Array) -> Text:
         np.empty(longest, np.bool_),
         np.empty(4 * longest, np.int32),
         np.empty(MAX_FOLD * _LONGEST_SPELT + 2, np.int64),
-        np.zeros(lexicon.n_concepts + 63, np.float32),
+        np.zeros(lexicon.n_concepts + SLACK, np.float32),
         np.empty(most, np.int64),
         np.empty(most, np.float32),
         np.empty(most, np.int32),
@@ -256,15 +256,7 @@ def list_maxima(lexicon: Lexicon, text: Text, n: int) -> int:
         for j in range(np.uint64(lexicon.indptr[code]), np.uint64(lexicon.indptr[code + 1])):
             concept = np.uint32(lexicon.concepts[j])
             maxima[concept] = max(maxima[concept], scale * lexicon.strengths[j])
-    count, zero = np.uint64(0), zeros(64)
-    for block in range(0, lexicon.n_concepts, 64):
-        present = positive(load(zero, maxima, block))
-        while present:
-            found = block + lowest_bit(present)
-            rows[count], values[count] = found, maxima[np.uint64(found)]
-            count += np.uint64(1)
-            present &= present - 1
-        store(maxima, block, zero)
+    count = drain(maxima, rows, values)
     square, first = np.float32(0), concept_row(lexicon, MAXIMUM)
     for at in range(count):
         square += values[at] * values[at]

@@ -11,6 +11,7 @@ from sparselift._kernels.lanes import load, lowest_bit, positive, store, zeros
 from sparselift._types import Array
 
 SUM, MEAN, MAX = range(3)
+SLACK = 63  # So that sixty-four concepts can be read at once, anywhere.
 _RUN = 256  # Over more words than this, a float32 sum would drift.
 
 Sparse = tuple[Array, Array, Array]
@@ -37,6 +38,21 @@ def count(ids: Array, starts: Array, codes: Sparse, n_concepts: int) -> Array:
 
 
 @inner
+def drain(total: Array, indices: Array, values: Array) -> int:
+    """Move the positive entries out of ``total``, which ends in ``SLACK`` zeros; count them."""
+    at, zero = np.uint64(0), zeros(64)
+    for block in range(0, len(total) - SLACK, 64):
+        present = positive(load(zero, total, block))
+        while present:
+            found = block + lowest_bit(present)
+            indices[at], values[at] = found, total[np.uint64(found)]
+            at += np.uint64(1)
+            present &= present - 1
+        store(total, block, zero)
+    return at
+
+
+@inner
 def _gather(ids: Array, codes: Sparse, pooling: int, total: Array) -> int:
     indptr, concepts, weights = codes
     known = 0
@@ -59,7 +75,7 @@ def pool(
 ) -> None:
     """Fill rows of the lengths that ``count`` gave, in order. ``norm`` is 0 (none), 1 or 2."""
     indptr, indices, values = out
-    total, exact = np.zeros(n_concepts + 63, np.float32), np.zeros(n_concepts)
+    total, exact = np.zeros(n_concepts + SLACK, np.float32), np.zeros(n_concepts)
     for text in range(len(starts) - 1):
         words, known = ids[starts[text] : starts[text + 1]], 0
         if len(words) <= _RUN or pooling == MAX:
@@ -71,15 +87,7 @@ def pool(
                     exact[concept], total[concept] = exact[concept] + total[concept], 0
             for concept in range(n_concepts):
                 total[concept], exact[concept] = exact[concept], 0
-        at, zero = np.uint64(indptr[text]), zeros(64)
-        for block in range(0, n_concepts, 64):
-            present = positive(load(zero, total, block))
-            while present:
-                found = block + lowest_bit(present)
-                indices[at], values[at] = found, total[np.uint64(found)]
-                at += np.uint64(1)
-                present &= present - 1
-            store(total, block, zero)
+        drain(total, indices[indptr[text] :], values[indptr[text] :])
         if norm or pooling == MEAN:
             _scale(values[indptr[text] : indptr[text + 1]], norm, known)
 
