@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, minimize
-from sklearn.decomposition import sparse_encode
+from sklearn.linear_model import Lasso
 
 from sparselift._evaluate.coders import CODERS, sparse_vectors
 from sparselift._evaluate.dictionary import Objective, shrink_forest, shrink_positive, shrink_signed
@@ -24,9 +24,9 @@ def rng():
 def test_codes_are_scikit_learns_lasso(rng, shrink, positive):
     atoms = unit_rows(rng.standard_normal((24, 12), np.float32))
     x = rng.standard_normal((20, 12), np.float32)
-    # scikit-learn halves the squared error, and so the penalty.
-    wide = np.float64(x), np.float64(atoms)
-    expected = sparse_encode(*wide, algorithm="lasso_cd", alpha=0.25, positive=positive)
+    # scikit-learn halves the squared error and takes its mean, so the penalty follows.
+    lasso = Lasso(0.25 / 12, fit_intercept=False, positive=positive, tol=1e-10, max_iter=10**6)
+    expected = lasso.fit(atoms.T.astype(float), x.T.astype(float)).coef_
     found = Objective(24, 0.5, shrink, steps=1000).codes(x, atoms)
     np.testing.assert_allclose(found, expected, atol=5e-3)
 

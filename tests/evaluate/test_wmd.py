@@ -23,7 +23,7 @@ def transport(a, b):
     costs = cdist(unit_rows(VECTORS)[a > 0], unit_rows(VECTORS)[b > 0])
     m, n = costs.shape
     sums = np.vstack([np.kron(np.eye(m), np.ones(n)), np.kron(np.ones(m), np.eye(n))])
-    shares = [np.float64(side[side > 0]) / side.sum() for side in (a, b)]
+    shares = [side[side > 0].astype(float) / side.sum() for side in (a, b)]
     return linprog(costs.ravel(), A_eq=sums, b_eq=np.concatenate(shares)).fun
 
 

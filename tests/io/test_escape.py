@@ -2,7 +2,7 @@ import json
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from sparselift._cli.terminal import show_json, show_table
@@ -12,6 +12,7 @@ texts = st.text(st.characters() | st.sampled_from("\x1b\x9b\r\n\t\0\u202e\u2028\
 
 
 @given(texts)
+@example("a\u2028b")
 def test_no_control_character_reaches_a_terminal(text):
     shown = printable(text).replace("\r\n", "\n")
     assert {char for char in shown if unicodedata.category(char) in ("Cc", "Cs")} <= {"\t", "\n"}

@@ -29,7 +29,7 @@ def open_page(chromium):
         url = path.resolve().as_uri()
         page = chromium.new_page(offline=True, **options)
         pages.append(page)
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
         page.on("request", lambda request: request.url != url and faults.append(request.url))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))

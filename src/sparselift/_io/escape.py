@@ -5,7 +5,7 @@ import re
 # Control characters, the marks that reverse the direction of a line, and lone surrogates.
 _UNSAFE = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
 _CONTROL = re.compile(f"[{_UNSAFE}]|\r(?!\n)")
-_BREAKS = re.compile(r"\r\n|[\t\n\r]")
+_BREAKS = re.compile(r"\r\n|[\t\n\r\u2028\u2029]")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-](\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 
