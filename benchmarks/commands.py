@@ -63,13 +63,8 @@ def rows(folder: Path) -> Iterator[list[str]]:
             )
     for count in (1, 100_000, 1_000_000):
         file = write(folder / "x.csv", mixed("banking77", count))
-        yield row(
-            f"`predict`, {count:,} row{'s' * (count > 1)}",
-            "predict",
-            model,
-            file,
-            rounds=1 + 4 * (count == 1),
-        )
+        title, rounds = (f"{count:,} rows", 1) if count > 1 else ("one row", 5)
+        yield row(f"`predict`, {title}", "predict", model, file, rounds=rounds)
     for size in (5, 50):
         text = " ".join(text for text, _ in mixed("mr", size * 10_000))[: size * 10**6]
         file = write(folder / "x.csv", [(text, "a")])

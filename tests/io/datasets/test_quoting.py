@@ -3,7 +3,7 @@ import io
 import json
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from sparselift import InputError, read_dataset
@@ -15,6 +15,8 @@ texts = st.lists(
 
 
 @reusing_fixtures
+@example([";", ";"], ",", csv.QUOTE_ALL, "utf-8", False)
+@example([",\t", "\t;"], ",", csv.QUOTE_MINIMAL, "utf-8", False)
 @given(
     texts,
     st.sampled_from(",;\t|"),

@@ -103,6 +103,11 @@ def test_binary_rows_are_never_taken_for_text(save):
         assert np.array_equal(Vectors.read(save(as_binary("ab", matrix))).matrix, matrix)
 
 
+def test_binary_rows_with_no_control_character(save):
+    matrix = np.full((2, 2), 1077284, np.float32)
+    assert np.array_equal(Vectors.read(save(as_binary(["9", "9.9"], matrix))).matrix, matrix)
+
+
 def test_words_with_spaces_and_words_that_are_spaces(save):
     words = ("Windows 7", ". . .", " ", "at home", "x")
     path = save(as_text(words))

@@ -145,6 +145,8 @@ def _is_header(rows: list[list[str]], at: int) -> bool:
     row, below = rows[at], rows[at + 1 :]
     if len(row) < 2 or (at and 2 * sum(len(other) > 1 for other in below) < len(below)):
         return False
+    if at and any(re.search(r"[,;|](?! )", cell) for cell in row[:99]):
+        return False  # A row of a table with another separator.
     if not below:
         return all(map(names.is_usual, row))
     if not row[1].startswith(" ") or sum(map(names.is_usual, row[:99])) >= 2:

@@ -29,6 +29,8 @@ def is_word2vec_binary(head: bytes) -> bool:
     if not body or count_numbers(line) >= min(int(header[2]), 4):
         return False
     start = body[:1024].partition(b" ")[2]
+    if not line.partition(b" ")[2].isascii():
+        return True
     return bool(re.search(rb"[\0-\x08\x0e-\x19]", start)) or not re.search(rb"\d\.\d| \d+\s", start)
 
 
