@@ -4,8 +4,10 @@ import scipy.sparse as sp
 from scipy.special import softmax
 from sklearn.svm import LinearSVC
 
+import sparselift as sl
 from sparselift._classify.calibrate import calibrate
 from sparselift._classify.folds import NEVER, assign_folds
+from sparselift._classify.lexicon import gather_terms
 from sparselift._classify.problem import Lane, Problem, Setting
 from sparselift._classify.tune import tune
 from sparselift._kernels import features, svm
@@ -76,3 +78,15 @@ def test_folds_spread_classes_keep_copies_together_and_spare_a_lone_text():
     folds = assign_folds(texts, y == np.arange(3)[:, None], 5, np.random.default_rng(0))
     assert np.bincount(folds[:30:2]).tolist() == np.bincount(folds[1:30:2]).tolist() == [3] * 5
     assert folds[30:].tolist() == [folds[0], NEVER, NEVER]
+
+
+def test_the_concept_sum_of_a_long_text_does_not_drown_its_words(tickets):
+    def share_of_the_sum(texts):
+        terms, n = gather_terms(texts, sl.load("en"), 10_000, 1), len(texts)
+        problem = Problem.of(texts, terms, np.ones((1, n), bool), np.ones(n), np.zeros(n), 1)
+        _, columns, values = problem.rows
+        squares = np.bincount(problem.blocks[columns], values**2 * problem.rarities[columns])
+        return squares[features.SUM] / squares[features.WORD]
+
+    long = [" ".join(tickets.texts[start::2]) for start in range(2)]
+    assert 1 < share_of_the_sum(tickets.texts) < share_of_the_sum(long) < 4

@@ -41,7 +41,7 @@ def test_basis_pursuit_recovers_what_its_linear_program_does(solver):
     assert recovered(solver) == wanted
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # scikit-learn remarks on an early exact fit.
+@pytest.mark.filterwarnings("ignore:Orthogonal matching pursuit ended")  # An early exact fit.
 def test_matching_pursuit_recovers_what_scikit_learns_does():
     wanted = list(map(is_text, orthogonal_mp(UNITS.T, ROWS.T, n_nonzero_coefs=13).T, DOCS))
     assert 5 < sum(wanted) < 31

@@ -25,6 +25,10 @@ _FAR = 0.2  # A row this far outside every margin sits out some passes.
 _CHECK_EVERY = 4
 # The power of its inverse document frequency that is a keyed feature's variance.
 _POWERS = {features.SPELLING: 2, features.PAIR: 1, features.SKIP: 1, features.CONCEPT_PAIR: 1}
+# The squared lengths of two blocks in sentences, at most. Words share n-grams and concepts, so these
+# grow with a text and would drown the rest. The other blocks' variances are raised to keep up.
+_USUAL = {features.SPELLING: 1.5, features.SUM: 3.0}
+_SAMPLE = 256
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,10 @@ class Problem:
             own = blocks == block
             squares = rarity(counts[own], len(texts)) ** power
             rarities[own] = squares / np.average(squares, weights=counts[own]) if own.any() else 1
+        growths = {b: max(1, _mean_square(rows, blocks == b) / most) for b, most in _USUAL.items()}
+        rarities *= max(growths.values())
+        for block, growth in growths.items():
+            rarities[blocks == block] /= growth
         return cls(rows, blocks, rarities, terms.word_rows.start, targets, costs, folds)
 
     def part(self, columns: Array, texts: Array) -> "Problem":
@@ -173,6 +181,14 @@ class Problem:
             ratios += 1 - bayes
             variances[self.first_term :] *= ratios
         return variances
+
+
+def _mean_square(rows: svm.Rows, own: Array) -> float:
+    """The mean squared length of some features, over a sample of the texts."""
+    indptr, columns, values = rows
+    texts = range(0, len(indptr) - 1, 1 + len(indptr) // _SAMPLE)
+    entries = (slice(indptr[i], indptr[i + 1]) for i in texts)
+    return float(np.mean([np.square(values[at][own[columns[at]]]).sum() for at in entries]))
 
 
 def _matrix(texts: list[str], terms: Terms, n_jobs: int) -> tuple[svm.Rows, Array]:
