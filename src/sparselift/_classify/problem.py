@@ -25,7 +25,7 @@ _FAR = 0.2  # A row this far outside every margin sits out some passes.
 _CHECK_EVERY = 4
 # The power of its inverse document frequency that is a keyed feature's variance.
 _POWERS = {features.SPELLING: 2, features.PAIR: 1, features.SKIP: 1, features.CONCEPT_PAIR: 1}
-# The squared lengths of two blocks in sentences, at most. Words share n-grams and concepts, so these
+# The squared lengths of two blocks in sentences. Words share n-grams and concepts, so these
 # grow with a text and would drown the rest. The other blocks' variances are raised to keep up.
 _USUAL = {features.SPELLING: 1.5, features.SUM: 3.0}
 _SAMPLE = 256
