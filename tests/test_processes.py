@@ -12,6 +12,7 @@ import joblib
 import pytest
 
 import sparselift as sl
+from sparselift._threads import map_threads
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 COMMAND = [sys.executable, "-m", "sparselift"]
@@ -110,3 +111,26 @@ def test_predict_stops_quietly(model_file, tmp_path, fault, code):
         child.stdout.close()
         said = [line for line in child.stderr if line.strip() and b"Compiling" not in line]
     assert (child.returncode, said) == (code, [])
+
+
+def test_ctrl_c_inside_a_kernel_is_still_a_keyboard_interrupt():
+    def wrapped(cause):
+        raise SystemError("returned a result with an exception set") from cause
+
+    with pytest.raises(KeyboardInterrupt):
+        map_threads(wrapped, [KeyboardInterrupt()], 1)
+    with pytest.raises(SystemError):
+        map_threads(wrapped, [ValueError()], 1)
+
+
+@posix
+def test_ctrl_c_ends_a_call_that_python_cannot_break_into():
+    script = (
+        "import hashlib, os, signal, threading\n"
+        "from sparselift._cli.interrupt import stop_promptly\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "stop_promptly()\n"
+        "threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()\n"
+        "hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 130

@@ -67,6 +67,21 @@ def spans(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
+@contextmanager
+def plain_interrupts() -> Iterator[None]:
+    """Raise Ctrl-C as itself. If it comes while a kernel returns, numba wraps it in SystemError."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__ or cause.__context__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise
+
+
+@plain_interrupts()
 def map_threads(job: Callable[[T], R], items: Sequence[T], n_jobs: int | None) -> list[R]:
     """``[job(item) for item in items]`` on several threads.
 

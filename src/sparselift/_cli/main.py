@@ -18,6 +18,7 @@ from sparselift._cli.encode import encode
 from sparselift._cli.evaluate import evaluate
 from sparselift._cli.index import index_app
 from sparselift._cli.inspect import inspect
+from sparselift._cli.interrupt import INTERRUPTED, stop_promptly
 from sparselift._cli.lift import lift
 from sparselift._cli.predict import predict
 from sparselift._cli.recover import recover
@@ -25,8 +26,9 @@ from sparselift._cli.search import search
 from sparselift._cli.terminal import say
 from sparselift._cli.train import train
 from sparselift._errors import InputError, OptionError
+from sparselift._threads import plain_interrupts
 
-BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
+BAD_DATA, BAD_USAGE = 1, 2
 
 app = typer.Typer(
     add_completion=False,
@@ -69,7 +71,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 def run(arguments: list[str]) -> int:
     """Run one command and return its exit code."""
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), plain_interrupts():
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = _show_warning
             try:
@@ -102,6 +104,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Loading numba makes many objects and little garbage. Spare them the collector, also at exit.
     gc.set_threshold(200_000)
+    stop_promptly()
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

@@ -1,0 +1,25 @@
+"""Stop within a second of Ctrl-C, even inside a long call that Python cannot break into."""
+
+import os
+import signal
+import socket
+import threading
+import time
+
+INTERRUPTED = 130
+_SECONDS_TO_TIDY_UP = 0.8
+
+
+def stop_promptly() -> None:
+    """From now on, end the process if Ctrl-C has not done so in time. Outputs survive a kill."""
+    listener, wakeup = socket.socketpair()
+    wakeup.setblocking(False)
+    signal.set_wakeup_fd(wakeup.detach(), warn_on_full_buffer=False)
+
+    def watch() -> None:
+        while number := listener.recv(1):
+            if number[0] == signal.SIGINT:
+                time.sleep(_SECONDS_TO_TIDY_UP)
+                os._exit(INTERRUPTED)
+
+    threading.Thread(target=watch, daemon=True).start()
