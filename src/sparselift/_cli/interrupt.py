@@ -20,6 +20,8 @@ def stop_promptly() -> None:
         while number := listener.recv(1):
             if number[0] == signal.SIGINT:
                 time.sleep(_SECONDS_TO_TIDY_UP)
+                if os.isatty(2):  # A progress line hides the cursor.
+                    os.write(2, b"\x1b[?25h\n")
                 os._exit(INTERRUPTED)
 
     threading.Thread(target=watch, daemon=True).start()
