@@ -15,6 +15,7 @@ from sparselift._threads import map_threads, spans
 from sparselift._types import Array
 
 _FEW_TEXTS = 16
+_BATCH_CHARS = 1 << 16  # Small, so that no thread waits long for the last batch.
 _SCORES_AT_ONCE = 1 << 20
 
 
@@ -39,8 +40,14 @@ class Model:
     ) -> Array:
         if len(texts) <= _FEW_TEXTS:
             return job(*pack(texts))
-        parts = map_threads(lambda batch: job(*pack(texts[batch])), batches(texts), n_jobs)
-        return np.concatenate(parts)
+        none = job(*pack([]))
+        answers = np.empty((len(texts), *none.shape[1:]), none.dtype)
+
+        def fill(batch: slice) -> None:
+            answers[batch] = job(*pack(texts[batch]))
+
+        map_threads(fill, batches(texts, _BATCH_CHARS), n_jobs)
+        return answers
 
     def _score(self, chars: Array, offsets: Array) -> Array:
         return score.score(self.terms.lexicon, self.table, self.scales, self.bias, chars, offsets)

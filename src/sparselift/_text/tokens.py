@@ -42,10 +42,10 @@ def pack(texts: Sequence[str]) -> tuple[Array, Array]:
     return chars, offsets
 
 
-def batches(texts: Sequence[str]) -> list[slice]:
+def batches(texts: Sequence[str], size: int = BATCH_CHARS) -> list[slice]:
     """Cut texts into runs that fit a core's cache: the unit of work for a thread."""
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    cost = np.cumsum(lengths + BATCH_CHARS // BATCH_TEXTS // 2) // BATCH_CHARS
+    cost = np.cumsum(lengths + BATCH_CHARS // BATCH_TEXTS // 2) // size
     edges = [0, *(np.flatnonzero(np.diff(cost)) + 1).tolist(), len(texts)]
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
