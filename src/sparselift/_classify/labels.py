@@ -56,14 +56,17 @@ class Labels:
         if self.form == SETS:
             chosen = (tuple(self.values[at] for at in np.flatnonzero(row)) for row in scores > 0)
             return np.fromiter(chosen, object, len(scores))
-        return self.classes.take(scores[:, 0] > 0 if self.n_columns == 1 else scores.argmax(axis=1))
+        return self.classes.take(self._best(scores))
 
     def chosen(self, scores: Array) -> Array:
         """What the scores predict, as a boolean array of shape (n_texts, n_classes)."""
         if self.several:
             return scores > 0
-        best = scores[:, 0] > 0 if self.n_columns == 1 else scores.argmax(axis=1)
-        return best[:, None] == np.arange(len(self.classes))
+        return self._best(scores)[:, None] == np.arange(len(self.classes))
+
+    def _best(self, scores: Array) -> Array:
+        """The position of each text's likeliest class, where a text has just one."""
+        return scores[:, 0] > 0 if self.n_columns == 1 else scores.argmax(axis=1)
 
     def members(self, y: Any, n_texts: int) -> Array:
         """As ``read_labels`` gives them, but for these classes and a last row for any other."""

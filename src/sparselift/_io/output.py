@@ -17,7 +17,7 @@ from sparselift._types import StrPath
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """A file that takes the place of ``path`` once it is completely on disk."""
     target = Path(path)
-    if target.exists() and not target.is_file():  # A pipe or device cannot be renamed over.
+    if _is_device(target):
         with target.open("wb") as file:
             yield file
         return
@@ -48,19 +48,26 @@ def check_output(output: StrPath | None, *others: StrPath | None) -> None:
         raise OptionError(f"{target} is a folder. Give the output a file name.")
     if not target.parent.is_dir():
         raise OptionError(f"Cannot write {target}: create the folder {target.parent} first.")
-    is_device = target.exists() and not target.is_file()
-    if not is_device and not os.access(target.resolve().parent, os.W_OK):
+    if _is_device(target):
+        return
+    if not os.access(target.resolve().parent, os.W_OK):
         raise OptionError(f"Cannot write {target}: its folder is read-only. Choose another.")
-    for other in () if is_device else others:
+    for other in others:
         if other is not None and _holds_input(target, other):
             name = "standard input" if other == "-" else other
             raise OptionError(f"Writing {target} would overwrite {name}. Choose another name.")
 
 
+def _is_device(target: Path) -> bool:
+    """Whether this is a pipe or the like, which cannot be renamed over and is written directly."""
+    return target.exists() and not target.is_file()
+
+
 def _holds_input(target: Path, source: StrPath) -> bool:
     """Whether ``target`` is the source, the archive that holds it, or a text in its folders."""
     path = Path(source)
-    if target.resolve() == path.resolve():
+    written, read = target.resolve(), path.resolve()
+    if written == read:
         return True
     if not target.exists():
         return False
@@ -70,7 +77,6 @@ def _holds_input(target: Path, source: StrPath) -> bool:
         except (AttributeError, OSError, ValueError):  # Standard input is closed, or is no file.
             return False
     if path.is_dir():
-        folder = path.resolve()
-        has_classes = target.resolve().parent == folder and any(map(Path.is_dir, path.iterdir()))
-        return target.resolve().is_relative_to(folder) and not has_classes
+        has_classes = written.parent == read and any(map(Path.is_dir, path.iterdir()))
+        return written.is_relative_to(read) and not has_classes
     return any(holder.is_file() and target.samefile(holder) for holder in (path, *path.parents))
