@@ -4,11 +4,14 @@ No kernel uses ``parallel=True``: numba's own pool kills forked children and abo
 threads enter it. ``sparselift._threads`` spreads the work instead.
 """
 
+import hashlib
 from collections.abc import Callable
+from contextlib import suppress
+from importlib.resources import files
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,11 +25,31 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+def _digest_of_sources() -> str:
+    sources = (file for file in files(__package__).iterdir() if file.name.endswith(".py"))
+    return hashlib.sha256(b"".join(sorted(file.read_bytes() for file in sources))).hexdigest()
+
+
+class _Cache(caching.FunctionCache):
+    """A cache that is stale once any kernel's source changes.
+
+    numba checks only a kernel's own file, though the machine code holds all that it calls, and pip
+    leaves the cache behind on an upgrade. The digest joins numba's version because that is compared
+    first: the rest of a stale index may name types that no longer exist.
+    """
+
+    digest = _digest_of_sources()
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._version += f" {self.digest}"
+
+
 def _compile(function: F, **options: Any) -> F:
-    try:
-        return numba.njit(cache=True, **_OPTIONS, **options)(function)
-    except RuntimeError:  # There is nowhere to write a cache.
-        return numba.njit(**_OPTIONS, **options)(function)
+    compiled = numba.njit(**_OPTIONS, **options)(function)
+    with suppress(RuntimeError):  # There is nowhere to write a cache.
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 def kernel(function: F) -> F:
