@@ -5,7 +5,7 @@
     python fuzz/readers.py vectors -max_total_time=60
 
 The first run writes a corpus of small valid files to the temporary folder, and later runs go on
-from it. Keep each finding as a test under tests/io.
+from it. Keep each finding as a test under tests/read.
 """
 
 import gzip
@@ -27,9 +27,9 @@ import sparselift._kernels.subwords  # noqa: F401
 
 with atheris.instrument_imports(include=["sparselift"]):
     from sparselift._errors import InputError
-    from sparselift._io.datasets.read import read_dataset
-    from sparselift._io.datasets.stream import open_table
-    from sparselift._io.vectors.formats import read_vectors
+    from sparselift._read.datasets.read import read_dataset
+    from sparselift._read.datasets.stream import open_table
+    from sparselift._read.vectors.formats import read_vectors
 
 FOLDER = Path(tempfile.gettempdir(), "sparselift-fuzz")
 

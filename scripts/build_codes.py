@@ -21,7 +21,7 @@ import wordfreq
 from transformers import AutoTokenizer
 
 import sparselift as sl
-from sparselift._lift.basis import Basis, Space
+from sparselift._codes.basis import Basis, Space
 from sparselift._text.tokens import split
 from sparselift._types import Array
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import data, lines, split
-from sparselift._lift.bundled import resolve_codes
+from sparselift._codes.bundled import resolve_codes
 from sparselift._recover import grammar
 from sparselift._text import tokens
 

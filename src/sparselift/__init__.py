@@ -3,23 +3,25 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from sparselift._version import __version__ as __version__
+
 if _TYPE_CHECKING:
     from sparselift._classify.classifier import Classifier as Classifier
     from sparselift._classify.results import Explanation as Explanation
     from sparselift._classify.results import Prediction as Prediction
     from sparselift._classify.results import Profile as Profile
     from sparselift._classify.results import Word as Word
+    from sparselift._codes.codes import Codes as Codes
+    from sparselift._codes.codes import Concept as Concept
+    from sparselift._codes.codes import Neighbour as Neighbour
+    from sparselift._codes.vectors import Vectors as Vectors
     from sparselift._encode.disc import DiscEncoder as DiscEncoder
     from sparselift._encode.lifted import LiftEncoder as LiftEncoder
     from sparselift._errors import InputError as InputError
-    from sparselift._io.datasets.read import Dataset as Dataset
-    from sparselift._io.datasets.read import read_dataset as read_dataset
-    from sparselift._io.vectors.table import Vectors as Vectors
-    from sparselift._lift.codes import Codes as Codes
-    from sparselift._lift.codes import Concept as Concept
-    from sparselift._lift.codes import Neighbour as Neighbour
     from sparselift._lift.lift import lift as lift
     from sparselift._load import load as load
+    from sparselift._read.datasets.read import Dataset as Dataset
+    from sparselift._read.datasets.read import read_dataset as read_dataset
     from sparselift._recover.bags import recover as recover
     from sparselift._recover.result import Recovery as Recovery
     from sparselift._recover.separate import Hyperplane as Hyperplane
@@ -29,8 +31,6 @@ if _TYPE_CHECKING:
     from sparselift._search.results import Duplicate as Duplicate
     from sparselift._search.results import Hit as Hit
     from sparselift._search.results import Match as Match
-
-__version__ = "0.1.0"
 
 # Names load on first use, because numba and scikit-learn take over a second to import.
 _HOMES = {
@@ -44,14 +44,14 @@ _HOMES = {
     "Recovery": "_recover.result",
     "load": "_load",
     "lift": "_lift.lift",
-    "Neighbour": "_lift.codes",
-    "Concept": "_lift.codes",
-    "Codes": "_lift.codes",
+    "Neighbour": "_codes.codes",
+    "Concept": "_codes.codes",
+    "Codes": "_codes.codes",
     "DiscEncoder": "_encode.disc",
     "InputError": "_errors",
-    "Dataset": "_io.datasets.read",
-    "read_dataset": "_io.datasets.read",
-    "Vectors": "_io.vectors.table",
+    "Dataset": "_read.datasets.read",
+    "read_dataset": "_read.datasets.read",
+    "Vectors": "_codes.vectors",
     "recover": "_recover.bags",
     "Index": "_search.index",
     "Document": "_search.results",

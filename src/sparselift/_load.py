@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import Any
 
-from sparselift._io import store
-from sparselift._lift.bundled import BUNDLED, resolve_codes
+from sparselift._codes.bundled import BUNDLED, resolve_codes
+from sparselift._store import store
 from sparselift._types import StrPath
 
 # Imported on demand, since a classifier brings in scikit-learn.
 _CLASSES = {
-    "codes": ("_lift.codes", "Codes"),
+    "codes": ("_codes.codes", "Codes"),
     "classifier": ("_classify.classifier", "Classifier"),
     "index": ("_search.index", "Index"),
 }

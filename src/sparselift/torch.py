@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sparselift._checks import as_texts, one_of, whole_number
+from sparselift._codes.bundled import CodesSource, resolve_codes
+from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError, require
-from sparselift._io.vectors.table import Vectors
-from sparselift._lift.bundled import CodesSource, resolve_codes
 from sparselift._recover.scheme import COMBINATIONS, COMPOSITIONS, inverse_lengths
 from sparselift._recover.table import as_vectors
 from sparselift._text.vocabulary import Vocabulary

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import sparselift as sl
-from sparselift._io import store
+from sparselift._store import store
 
 SAVED = Path(__file__).parents[1] / "saved"
 TEXTS = ["late parcel", "charged twice"]

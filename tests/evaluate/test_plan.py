@@ -4,7 +4,7 @@ import pytest
 from sparselift import InputError
 from sparselift._evaluate.folds import deal, sample, splits
 from sparselift._evaluate.plan import Plan
-from sparselift._io.datasets.read import Dataset
+from sparselift._read.datasets.read import Dataset
 
 
 def dataset(labels, texts=None):

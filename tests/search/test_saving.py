@@ -9,7 +9,7 @@ import pytest
 import Stemmer
 
 import sparselift as sl
-from sparselift._io import store
+from sparselift._store import store
 
 SAVED = Path(__file__).parent.parent / "saved/tickets-1.index"
 

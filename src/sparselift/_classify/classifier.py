@@ -15,9 +15,9 @@ from sparselift._classify.model_file import unpack_model, unpack_options, write_
 from sparselift._classify.results import Explanation, Prediction, Profile
 from sparselift._classify.train import train
 from sparselift._classify.weights import checked_weights, row_costs
+from sparselift._codes.bundled import CodesSource, resolve_codes
 from sparselift._errors import InputError
-from sparselift._io.store import Saved
-from sparselift._lift.bundled import CodesSource, resolve_codes
+from sparselift._store.store import Saved
 from sparselift._threads import thread_count
 from sparselift._types import Array, StrPath
 

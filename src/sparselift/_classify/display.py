@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from html import escape
 from typing import TYPE_CHECKING
 
-from sparselift._io.escape import one_line, printable
+from sparselift._store.escape import one_line, printable
 
 if TYPE_CHECKING:
     from sparselift._classify.results import Explanation, Word

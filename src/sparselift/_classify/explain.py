@@ -4,8 +4,8 @@ import numpy as np
 
 from sparselift._classify.model import Model
 from sparselift._classify.results import Explanation, Profile, Word
+from sparselift._codes.codes import Concept
 from sparselift._kernels import credit, features
-from sparselift._lift.codes import Concept
 from sparselift._text.tokens import pack, tokenise
 from sparselift._types import Array
 

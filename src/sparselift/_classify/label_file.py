@@ -14,7 +14,7 @@ import numpy as np
 
 from sparselift._classify.labels import FORMS, MOST_CLASSES, Labels
 from sparselift._errors import InputError
-from sparselift._io.store import Saved
+from sparselift._store.store import Saved
 
 _PLAIN_DTYPE = re.compile(r"[<>|]([biuf]\d+|[OUS]|[mM]8(\[\w+\])?)")
 

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
+from sparselift._codes.codes import Codes
 from sparselift._kernels import design, features, keys
 from sparselift._kernels.features import Lexicon
-from sparselift._lift.codes import Codes
 from sparselift._text.tokens import batches, character_table, pack, tokenise
 from sparselift._threads import map_threads, spans
 from sparselift._types import Array

@@ -8,9 +8,9 @@ import numpy as np
 from sparselift._classify.label_file import pack_labels, unpack_labels
 from sparselift._classify.lexicon import Terms
 from sparselift._classify.model import Model, padded
-from sparselift._io import store
+from sparselift._codes.codes import Codes
 from sparselift._kernels import features
-from sparselift._lift.codes import Codes
+from sparselift._store import store
 from sparselift._types import StrPath
 
 KIND = "classifier"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sparselift._classify import display
-from sparselift._lift.codes import Concept
+from sparselift._codes.codes import Concept
 
 if TYPE_CHECKING:
     from rich.text import Text

@@ -13,9 +13,9 @@ from sparselift._classify.model import Model
 from sparselift._classify.problem import ALL_ROWS, Problem, Setting
 from sparselift._classify.tables import make_model
 from sparselift._classify.tune import tune
+from sparselift._codes.codes import Codes
 from sparselift._errors import InputError
-from sparselift._io.progress import Report
-from sparselift._lift.codes import Codes
+from sparselift._store.progress import Report
 from sparselift._threads import single_threaded_blas
 from sparselift._types import Array
 

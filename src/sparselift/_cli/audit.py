@@ -19,7 +19,7 @@ from sparselift._cli.terminal import (
 from sparselift._errors import OptionError
 
 if TYPE_CHECKING:
-    from sparselift._evaluate.audit import Audit
+    from sparselift._recover.audit import Audit
 
 
 def audit(
@@ -46,10 +46,10 @@ def audit(
     This covers sums and means of word vectors, and not transformers.
     """
     from sparselift._checks import whole_number
-    from sparselift._evaluate.audit import audit as run_audit
-    from sparselift._io.arrays import read_rows
-    from sparselift._io.progress import progress_line
+    from sparselift._read.arrays import read_rows
+    from sparselift._recover.audit import audit as run_audit
     from sparselift._recover.pieces import read_with_pieces
+    from sparselift._store.progress import progress_line
 
     if [texts, vectors, rows].count("-") > 1:
         raise OptionError("Only one input can be standard input. Give the others as files.")

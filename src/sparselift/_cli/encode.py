@@ -15,11 +15,11 @@ from sparselift._cli.ids import IdColumn, IdReader
 from sparselift._cli.inputs import column, open_texts
 from sparselift._cli.terminal import CodesSource, Jobs, Seed, TextColumn, announce_compiling, say
 from sparselift._errors import InputError, OptionError
-from sparselift._io.output import check_output, replacing
+from sparselift._store.output import check_output, replacing
 
 if TYPE_CHECKING:
-    from sparselift._io.datasets.stream import Batch, Table
-    from sparselift._io.exports import Encoded
+    from sparselift._export.stores import Encoded
+    from sparselift._read.datasets.stream import Batch, Table
 
 _BATCH = 8192
 
@@ -73,7 +73,7 @@ def encode(
     jobs: Jobs = -1,
 ) -> None:
     """Turn texts into vectors: one row for each, in order."""
-    from sparselift._io import exports
+    from sparselift._export import stores as exports
 
     for_store = form in exports.STORES
     if for_store and method != Method.lift:
@@ -105,7 +105,7 @@ def encode(
         combine=combine,
     )
     if parted:
-        from sparselift._io.parts import row_columns
+        from sparselift._export.parts import row_columns
 
         where: dict[str, Any] = {"scheduler": scheduler, "workers": workers, "jobs": jobs}
         extend_parts(row_columns, encoder, texts, output, text=text, **where)
@@ -126,7 +126,7 @@ def encode(
 def _encoded(
     table: "Table", encoder: Any, id_column: str | None, label: str | None
 ) -> Iterator["Encoded"]:
-    from sparselift._io.exports import Encoded, number_labels
+    from sparselift._export.stores import Encoded, number_labels
 
     ids = None if id_column is None else IdReader(table, id_column)
     batches, numbers, label_at = table.batches(_BATCH), {}, None

@@ -98,7 +98,7 @@ def make_encoder(
     combine.
     """
     import sparselift as sl
-    from sparselift._lift.bundled import resolve_codes
+    from sparselift._codes.bundled import resolve_codes
 
     given = given_options(str(method), **options)
     if method == "lift":

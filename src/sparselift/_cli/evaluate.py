@@ -23,7 +23,7 @@ from sparselift._cli.terminal import (
     show_table,
 )
 from sparselift._errors import OptionError
-from sparselift._io.output import check_output, replacing
+from sparselift._store.output import check_output, replacing
 
 if TYPE_CHECKING:
     from sparselift._evaluate.comparison import Comparison
@@ -85,12 +85,12 @@ def evaluate(
     Nothing is fitted on test rows. If the run is interrupted, the same command resumes it.
     """
     from sparselift._checks import whole_number
+    from sparselift._codes.bundled import resolve_codes
+    from sparselift._codes.vectors import Vectors
     from sparselift._evaluate.compare import Options, compare
     from sparselift._evaluate.methods import find_methods
     from sparselift._evaluate.plan import Plan
     from sparselift._evaluate.tables import Tables
-    from sparselift._io.vectors.table import Vectors
-    from sparselift._lift.bundled import resolve_codes
     from sparselift._report.page import write_page
 
     if test is not None and folds is not None:

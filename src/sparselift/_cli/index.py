@@ -26,12 +26,12 @@ from sparselift._cli.terminal import (
 )
 from sparselift._cli.where import Where, parse_where
 from sparselift._errors import InputError, OptionError, listing
-from sparselift._io.escape import one_line
-from sparselift._io.output import check_output
-from sparselift._io.progress import progress_line
+from sparselift._store.escape import one_line
+from sparselift._store.output import check_output
+from sparselift._store.progress import progress_line
 
 if TYPE_CHECKING:
-    from sparselift._io.datasets.stream import Table
+    from sparselift._read.datasets.stream import Table
     from sparselift._search.index import Index
     from sparselift._search.results import Id
 

@@ -9,8 +9,8 @@ import typer
 from sparselift._cli.terminal import say
 
 if TYPE_CHECKING:
-    from sparselift._io.datasets.read import Dataset
-    from sparselift._io.datasets.stream import Table
+    from sparselift._read.datasets.read import Dataset
+    from sparselift._read.datasets.stream import Table
     from sparselift._types import StrPath
 
 LabelSeparator = Annotated[
@@ -21,7 +21,7 @@ LabelSeparator = Annotated[
 
 def column(flag: str | None) -> str | None:
     """The library's argument for a flag that is a column's name, or else its number from 1."""
-    from sparselift._io.datasets.grid import NameOrNumber
+    from sparselift._read.datasets.grid import NameOrNumber
 
     return None if flag is None else NameOrNumber(flag)
 
@@ -35,7 +35,7 @@ def read_labelled(
     require_labels: bool = True,
 ) -> "Dataset":
     """A whole data set, given the values of ``--text`` and ``--label``."""
-    from sparselift._io.datasets.read import read_dataset
+    from sparselift._read.datasets.read import read_dataset
 
     data = read_dataset(
         str(path),
@@ -54,7 +54,7 @@ def open_texts(
     path: "StrPath", text: str | None = None, *, prefer: str | None = None
 ) -> Iterator["Table"]:
     """A table to stream, given the value of ``--text``."""
-    from sparselift._io.datasets.stream import open_table
+    from sparselift._read.datasets.stream import open_table
 
     with open_table(str(path), text=column(text), prefer=prefer) as table:
         at = table.text_index

@@ -16,8 +16,8 @@ from sparselift._cli.terminal import (
     show_table,
 )
 from sparselift._errors import OptionError
-from sparselift._io.escape import one_line
-from sparselift._io.output import check_output
+from sparselift._store.escape import one_line
+from sparselift._store.output import check_output
 
 if TYPE_CHECKING:
     from sparselift._report.gallery import Gallery
@@ -50,7 +50,7 @@ def inspect(
 
     With neither, list all concepts.
     """
-    from sparselift._lift.bundled import resolve_codes
+    from sparselift._codes.bundled import resolve_codes
     from sparselift._report.gallery import Gallery
 
     if html is not None and (concepts or as_json):

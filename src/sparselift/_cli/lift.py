@@ -13,10 +13,10 @@ import typer
 from sparselift._cli.cluster import Scheduler, Workers
 from sparselift._cli.terminal import AsJson, Jobs, Seed, announce_compiling, say, show, show_json
 from sparselift._errors import OptionError
-from sparselift._io.output import check_output
+from sparselift._store.output import check_output
 
 if TYPE_CHECKING:
-    from sparselift._io.vectors.table import Vectors
+    from sparselift._codes.vectors import Vectors
 
 
 class Solver(StrEnum):
@@ -66,9 +66,9 @@ def lift(
 ) -> None:
     """Turn dense word vectors into sparse codes of named concepts."""
     from sparselift._checks import whole_number
+    from sparselift._codes.codes import MOST_CONCEPTS
     from sparselift._dask import connect
     from sparselift._lift import lift as library
-    from sparselift._lift.codes import MOST_CONCEPTS
     from sparselift._threads import thread_count
 
     # Reading the vectors may take minutes, so every option is checked first.
@@ -144,8 +144,8 @@ def _checkpoint_for(output: Path, resume: bool) -> Path | None:
 def _open(
     source: str, words: str | None, limit: int | None, distil: bool, room: Path | None
 ) -> Iterator["Vectors"]:
-    from sparselift._io.vectors import npy
-    from sparselift._io.vectors.table import Vectors
+    from sparselift._codes.vectors import Vectors
+    from sparselift._read.vectors import npy
 
     if not distil and not npy.is_npy(source):
         asked = None if words is None else npy.read_words(words)

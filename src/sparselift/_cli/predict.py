@@ -18,13 +18,13 @@ from sparselift._cli.cluster import Scheduler, Workers, extend_parts, in_parts
 from sparselift._cli.inputs import open_texts
 from sparselift._cli.terminal import AsJson, Jobs, TextColumn, announce_compiling, say
 from sparselift._errors import OptionError
-from sparselift._io.escape import one_line, printable, spreadsheet_cell
-from sparselift._io.output import check_output, replacing
+from sparselift._store.escape import one_line, printable, spreadsheet_cell
+from sparselift._store.output import check_output, replacing
 
 if TYPE_CHECKING:
     from sparselift._classify.model import Model
     from sparselift._classify.results import Explanation, Prediction
-    from sparselift._io.datasets.stream import Batch
+    from sparselift._read.datasets.stream import Batch
 
 _BATCH, _BATCH_EXPLAINED = 8192, 256
 _WORDS_IN_A_CELL = 5

@@ -14,8 +14,8 @@ import typer
 from sparselift._cli import encoders
 from sparselift._cli.terminal import AsJson, CodesSource, Jobs, Seed, announce_compiling, say
 from sparselift._errors import InputError, OptionError
-from sparselift._io.escape import one_line, spreadsheet_cell
-from sparselift._io.output import check_output, replacing
+from sparselift._store.escape import one_line, spreadsheet_cell
+from sparselift._store.output import check_output, replacing
 
 if TYPE_CHECKING:
     from sparselift._recover.result import Recovery
@@ -65,7 +65,7 @@ def recover(
     give --vectors alone. This does not invert transformers.
     """
     import sparselift as sl
-    from sparselift._io.arrays import read_rows
+    from sparselift._read.arrays import read_rows
     from sparselift._recover.pieces import read_with_pieces
 
     method = method or (Method.lift if vectors is None else Method.mean)

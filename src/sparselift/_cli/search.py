@@ -21,7 +21,7 @@ from sparselift._cli.terminal import (
 )
 from sparselift._cli.where import Where, parse_where, written
 from sparselift._errors import OptionError
-from sparselift._io.escape import one_line
+from sparselift._store.escape import one_line
 
 if TYPE_CHECKING:
     from sparselift._search.results import Hit, Match

@@ -20,7 +20,7 @@ from sparselift._cli.terminal import (
     show_table,
 )
 from sparselift._errors import InputError, OptionError, listing
-from sparselift._io.output import check_output
+from sparselift._store.output import check_output
 
 if TYPE_CHECKING:
     from sparselift._classify.assess import Assessment
@@ -56,8 +56,8 @@ def train(
     from sparselift._classify.labels import read_labels
     from sparselift._classify.model_file import write_model
     from sparselift._classify.weights import row_costs
-    from sparselift._io.progress import progress_line
-    from sparselift._lift.bundled import resolve_codes
+    from sparselift._codes.bundled import resolve_codes
+    from sparselift._store.progress import progress_line
     from sparselift._threads import thread_count
 
     check_output(output, data, codes)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from sparselift._checks import as_texts, whole_number
+from sparselift._codes.vectors import Vectors
 from sparselift._encode.base import TextEncoder
-from sparselift._io.vectors.table import Vectors
 from sparselift._recover.bags import in_batches
 from sparselift._recover.blocks import BlockReader
 from sparselift._recover.cache import once_per_table

@@ -7,10 +7,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from sparselift._checks import as_texts, one_of, whole_number
+from sparselift._codes.bundled import CodesSource, resolve_codes
+from sparselift._codes.codes import Codes
 from sparselift._encode.base import TextEncoder
 from sparselift._encode.rows import NORMS, POOLINGS, lifted_rows
-from sparselift._lift.bundled import CodesSource, resolve_codes
-from sparselift._lift.codes import Codes
 from sparselift._recover.bags import in_batches
 from sparselift._recover.lifted import LiftReader
 from sparselift._recover.result import Recovery

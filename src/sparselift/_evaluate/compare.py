@@ -19,7 +19,7 @@ from sparselift._evaluate.plan import Plan
 from sparselift._evaluate.pooling import KnownWords
 from sparselift._evaluate.spaces import Cosine
 from sparselift._evaluate.tables import Tables
-from sparselift._io.progress import progress_line
+from sparselift._store.progress import progress_line
 from sparselift._text.tokens import split
 from sparselift._threads import map_threads, thread_count
 from sparselift._types import Array

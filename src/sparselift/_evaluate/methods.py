@@ -16,8 +16,8 @@ from sparselift._evaluate.pooling import KnownWords
 from sparselift._evaluate.spaces import Space
 from sparselift._evaluate.tables import Tables
 from sparselift._evaluate.wmd import WordMovers
-from sparselift._io.progress import Report
-from sparselift._io.vectors.distil import distil
+from sparselift._read.vectors.distil import distil
+from sparselift._store.progress import Report
 from sparselift._text.tokens import split
 from sparselift._types import Array
 

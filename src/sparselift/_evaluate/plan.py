@@ -8,7 +8,7 @@ import numpy as np
 
 from sparselift._errors import InputError, listing
 from sparselift._evaluate.folds import deal_texts, fingerprint, sample
-from sparselift._io.datasets.read import Dataset
+from sparselift._read.datasets.read import Dataset
 from sparselift._types import Array
 
 _MOST_ALONE = 200  # Up to this many classes of one text may be a small sample of real classes.

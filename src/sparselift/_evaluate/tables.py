@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from sparselift._codes.codes import Codes
+from sparselift._codes.vectors import Vectors
 from sparselift._evaluate.coders import LEARNT_WORDS
-from sparselift._io.vectors.table import Vectors
-from sparselift._lift.codes import Codes
 from sparselift._text.vocabulary import Vocabulary
 
 DERIVED_DIM = 300

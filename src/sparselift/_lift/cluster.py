@@ -19,12 +19,13 @@ from typing import Any, TypeVar
 
 from distributed import Client, Future
 
+from sparselift._codes.rows import FIRST_STEPS
 from sparselift._dask import check_workers
 from sparselift._errors import InputError
 from sparselift._lift import shard
 from sparselift._lift.centred import Centred
 from sparselift._lift.factor import PIECES_AT_ONCE, Factor, Snapshot
-from sparselift._lift.rules import FIRST_STEPS, Rule, Solve
+from sparselift._lift.rules import Rule, Solve
 from sparselift._threads import spans
 
 T = TypeVar("T")

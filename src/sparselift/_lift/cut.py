@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 
+from sparselift._codes.rows import best_of_rows, fill_empty, join, keep
 from sparselift._kernels.sweep import Rows
 from sparselift._lift.centred import Centred
 from sparselift._lift.factor import PIECES_AT_ONCE, Snapshot
-from sparselift._lift.rows import Piece, join
+from sparselift._lift.piece import Piece
 from sparselift._threads import map_threads, spans
 from sparselift._types import Array
-
-_FAINT = 1e-4
 
 
 def cut(x: Centred, y: Snapshot, n_active: int | None, n_jobs: int) -> tuple[sp.csr_matrix, float]:
@@ -32,30 +31,6 @@ def cut(x: Centred, y: Snapshot, n_active: int | None, n_jobs: int) -> tuple[sp.
     if n_active is not None:
         parts, threshold = _largest(parts, n_active * len(x), k, n_jobs)
     return _in_word_order(parts, [piece.words for piece in y.pieces], k), threshold
-
-
-def fill_empty(rows: Rows, targets: Array) -> Rows:
-    """Give each word without a concept a faint weight in the one that suits it best."""
-    indptr, concepts, weights = rows
-    empty = np.diff(indptr) == 0
-    at = indptr[:-1][empty]
-    return (
-        indptr + np.concatenate([[0], np.cumsum(empty)]),
-        np.insert(concepts, at, targets[empty].argmax(axis=1).astype(np.uint16)),
-        np.insert(weights, at, _FAINT),
-    )
-
-
-def best_of_rows(rows: Rows) -> Array:
-    """A mask of each word's largest weight. No row may be empty."""
-    indptr, _, weights = rows
-    return weights == np.repeat(np.maximum.reduceat(weights, indptr[:-1]), np.diff(indptr))
-
-
-def keep(rows: Rows, mask: Array) -> Rows:
-    """The entries under the mask."""
-    kept = np.flatnonzero(mask)
-    return np.searchsorted(kept, rows[0]), rows[1][kept], rows[2][kept]
 
 
 def _largest(parts: Sequence[Rows], budget: int, k: int, n_jobs: int) -> tuple[list[Rows], float]:

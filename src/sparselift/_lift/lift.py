@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from sparselift._checks import one_of, whole_number
+from sparselift._codes.basis import Basis, Space
+from sparselift._codes.codes import MOST_CONCEPTS, Codes
+from sparselift._codes.vectors import Vectors
 from sparselift._dask import check_workers
 from sparselift._errors import InputError, OptionError, require
-from sparselift._io.progress import progress_line
-from sparselift._io.vectors.table import Vectors
 from sparselift._lift.admm import Multipliers
 from sparselift._lift.anls import Alternation
-from sparselift._lift.basis import Basis, Space
 from sparselift._lift.centred import Centred
 from sparselift._lift.checkpoint import Checkpoint
-from sparselift._lift.codes import MOST_CONCEPTS, Codes
 from sparselift._lift.cut import cut
 from sparselift._lift.descent import Descent, settle
 from sparselift._lift.factor import Factor, Snapshot, blank
 from sparselift._lift.start import seed
+from sparselift._store.progress import progress_line
 from sparselift._threads import single_threaded_blas, thread_count
 from sparselift._types import StrPath
 

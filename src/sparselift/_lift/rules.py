@@ -10,20 +10,13 @@ from typing import Literal
 import numpy as np
 import scipy.sparse as sp
 
+from sparselift._codes.rows import as_matrix, as_rows, own_curvature
 from sparselift._kernels import sweep
-from sparselift._lift.rows import Piece, as_matrix, as_rows
+from sparselift._lift.piece import Piece
 from sparselift._lift.sums import Sums
 from sparselift._types import Array
 
-# A full step from zero hands a word's whole weight to the first concepts in order.
-FIRST_STEPS = (0.15, 0.3, 0.5, 0.8, 1.0)
-LEAST_CURVATURE = 1e-6
 LEAST_UNEXPLAINED = 1e-3
-
-
-def own_curvature(x: Array) -> Array:
-    """An α for each word. It covers the word's product with itself, which G leaves out."""
-    return np.einsum("ij,ij->i", x, x) + np.float32(LEAST_CURVATURE)
 
 
 def nearest(x: Array, centres: Array) -> sp.csr_matrix:

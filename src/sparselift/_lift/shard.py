@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from sparselift._codes.rows import empty_rows
 from sparselift._lift.factor import apply_rule
-from sparselift._lift.rows import Piece, empty_rows
+from sparselift._lift.piece import Piece
 from sparselift._lift.rules import Rule
 from sparselift._lift.sums import Sums
 from sparselift._threads import single_threaded_blas

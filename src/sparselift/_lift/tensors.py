@@ -12,12 +12,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sparselift._codes.rows import LEAST_CURVATURE, empty_rows, join, part_of
 from sparselift._errors import InputError, OptionError
 from sparselift._kernels.sweep import Rows
 from sparselift._lift import rules
 from sparselift._lift.centred import Centred
 from sparselift._lift.factor import Factor, Snapshot
-from sparselift._lift.rows import empty_rows, join, part_of
 from sparselift._lift.sums import Sums
 from sparselift._threads import spans
 from sparselift._types import Array
@@ -48,7 +48,7 @@ def solve_rows(targets: Tensor, gram: Tensor, start: Tensor, alphas: Tensor, ste
     G has no negative entry, so D = diag(Gv / v) bounds it from above for any v > 0. Putting D in
     its place gives each coordinate a step length of its own, with no search and no eigenvalue.
     """
-    v = gram.diagonal().clamp(min=rules.LEAST_CURVATURE).rsqrt()
+    v = gram.diagonal().clamp(min=LEAST_CURVATURE).rsqrt()
     bound = gram.abs() @ v / v
     remainder = torch.diag(bound) - gram
     pull, rates = torch.addcmul(targets, alphas, start), (bound + alphas).reciprocal_()
@@ -138,7 +138,7 @@ class TensorFactor(Factor):
         targets = x @ self._cross.T
         if rule.half and self._dual is not None:
             targets.add_(self._dual[rows], alpha=1 if rule.half == "H" else -1)
-        curvature = x.square().sum(dim=1, keepdim=True) + rules.LEAST_CURVATURE
+        curvature = x.square().sum(dim=1, keepdim=True) + LEAST_CURVATURE
         alphas, steps = rule.alpha + rule.damping * curvature, _ITERATIONS_A_SWEEP * len(rule.steps)
         new = solve_rows(targets, self._gram, y, alphas, steps)
         if rule.half == "H":

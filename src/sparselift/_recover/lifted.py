@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from sparselift._codes.codes import Codes
 from sparselift._kernels.contained import contained
-from sparselift._lift.codes import Codes
 from sparselift._recover.cache import once_per_table
 from sparselift._recover.certainty import name_words, recounts
 from sparselift._recover.fit import Fit, no_fit

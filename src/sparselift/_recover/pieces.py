@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from sparselift._io.vectors import hub, model2vec
-from sparselift._io.vectors.selection import Selection
-from sparselift._io.vectors.table import Vectors
+from sparselift._codes.vectors import Vectors
+from sparselift._read.vectors import hub, model2vec
+from sparselift._read.vectors.selection import Selection
 from sparselift._types import Array
 
 CONTINUES = "##"

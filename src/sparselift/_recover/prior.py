@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparselift._lift.bundled import resolve_codes
+from sparselift._codes.bundled import resolve_codes
 from sparselift._types import Array
 
 _FEW_WORDS = 2000  # Too few to tell an order from, or to need one.

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import orth
 
 from sparselift._checks import as_texts
+from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError, listing
-from sparselift._io.vectors.table import Vectors
 from sparselift._kernels.nnls import nnls
 from sparselift._kernels.select import highest
 from sparselift._recover.cache import once_per_table

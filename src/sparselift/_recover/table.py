@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError
-from sparselift._io.vectors.table import Vectors
 from sparselift._kernels.select import look_alikes
 from sparselift._recover.cache import once_per_table
 from sparselift._recover.compounds import Compounds

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from sparselift._io.escape import one_line
+from sparselift._store.escape import one_line
 
 _WIDTH = 560
 _ROW = 26

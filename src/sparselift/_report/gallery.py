@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sparselift._lift.codes import Codes, Neighbour
-from sparselift._lift.names import is_masked, is_obscene, typical_words
+from sparselift._codes.codes import Codes, Neighbour
+from sparselift._codes.names import is_masked, is_obscene, typical_words
 
 _SPARE = 200  # Words fetched beyond those shown, to stand in for masked ones.
 

@@ -14,11 +14,11 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from sparselift import __version__
-from sparselift._io.escape import printable
-from sparselift._io.output import replacing
 from sparselift._report import charts
+from sparselift._store.escape import printable
+from sparselift._store.output import replacing
 from sparselift._types import StrPath
+from sparselift._version import __version__
 
 
 def render(page: str, /, *, title: str, **context: Any) -> str:

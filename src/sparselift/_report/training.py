@@ -8,8 +8,8 @@ from sparselift._classify.display import shaded
 from sparselift._classify.explain import profiles
 from sparselift._classify.results import Explanation
 from sparselift._classify.train import Training
-from sparselift._io.datasets.read import Dataset
-from sparselift._lift.names import is_masked
+from sparselift._codes.names import is_masked
+from sparselift._read.datasets.read import Dataset
 from sparselift._report.page import write_page
 from sparselift._types import StrPath
 

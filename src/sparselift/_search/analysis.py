@@ -7,9 +7,9 @@ import numpy as np
 import Stemmer
 
 from sparselift._checks import one_of
+from sparselift._codes.codes import Codes
 from sparselift._kernels import keys, match, rank
 from sparselift._kernels.spelling import exact_keys
-from sparselift._lift.codes import Codes
 from sparselift._text.tokens import Tokens, batches, pack, tokenise
 from sparselift._threads import map_threads
 from sparselift._types import Array

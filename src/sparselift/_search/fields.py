@@ -13,8 +13,8 @@ import numpy as np
 
 from sparselift._checks import as_list
 from sparselift._errors import InputError, OptionError
-from sparselift._io import store
 from sparselift._search.strings import Strings
+from sparselift._store import store
 from sparselift._types import Array
 
 Fields: TypeAlias = dict[str, Any]

@@ -11,10 +11,9 @@ import numpy as np
 import Stemmer
 
 from sparselift._checks import as_texts, whole_number
+from sparselift._codes.bundled import CodesSource, resolve_codes
+from sparselift._codes.codes import Codes
 from sparselift._errors import InputError, OptionError, listing
-from sparselift._io import store
-from sparselift._lift.bundled import CodesSource, resolve_codes
-from sparselift._lift.codes import Codes
 from sparselift._search.analysis import Analyser
 from sparselift._search.arrange import arrange
 from sparselift._search.duplicates import find_duplicates
@@ -26,6 +25,7 @@ from sparselift._search.results import Document, Duplicate, Hit, Id
 from sparselift._search.retrieve import best_places, hits_at, records_at
 from sparselift._search.scoring import Blend, Queries
 from sparselift._search.segment import MOST_TEXTS, Records, Segment
+from sparselift._store import store
 from sparselift._threads import thread_count
 from sparselift._types import Array, StrPath
 

@@ -12,13 +12,13 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 
-from sparselift._io import store
 from sparselift._kernels import keys, rank
 from sparselift._search.analysis import Analyser, Words, owners
 from sparselift._search.fields import Column, Fields, Test, columns_of, rows_of
 from sparselift._search.ids import keys_of, names_of
 from sparselift._search.results import Id
 from sparselift._search.strings import Strings
+from sparselift._store import store
 from sparselift._types import Array
 
 MOST_TEXTS = 1 << 16  # So a text's number takes two bytes, and all scores fit a core's cache.

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from sparselift._io import store
 from sparselift._search.analysis import offsets_of
+from sparselift._store import store
 from sparselift._types import Array
 
 

@@ -1,0 +1,1 @@
+"""Dense vectors, sparse codes, and the bundled tables."""

@@ -1,0 +1,218 @@
+"""Sparse codes for words, and what can be asked of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from sparselift._checks import whole_number
+from sparselift._codes.basis import Basis
+from sparselift._codes.names import name_concepts
+from sparselift._codes.origin import space_of
+from sparselift._codes.sparse_file import pack_matrix, unpack_matrix
+from sparselift._codes.vectors import Vectors
+from sparselift._errors import InputError, listing, warn
+from sparselift._store import store
+from sparselift._text.vocabulary import Vocabulary
+from sparselift._types import Array, StrPath
+
+MOST_CONCEPTS = 32_768
+
+
+@dataclass(frozen=True)
+class Concept:
+    """A concept, and its weight in a word, a text or a score."""
+
+    id: int
+    name: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """A word, and the cosine of its code with another's."""
+
+    word: str
+    score: float
+
+
+class Codes:
+    """A sparse, non-negative code for each word. Made by ``lift`` or ``load``.
+
+    Attributes
+    ----------
+    words : tuple of str
+    matrix : CSR matrix of shape (n_words, n_concepts)
+        The float32 weights. Encoders share it, so do not change it.
+    error : float
+        ‖XXᵀ − YYᵀ‖² / ‖XXᵀ‖² for the uncut factor Y.
+
+    Examples
+    --------
+    >>> import sparselift as sl
+    >>> codes = sl.load("en")
+    >>> "tulip" in codes, codes.matrix.shape[1]
+    (True, 1000)
+    """
+
+    def __init__(
+        self,
+        words: Sequence[str],
+        matrix: sp.csr_matrix,
+        error: float,
+        basis: Basis | None,
+        names: Sequence[str] | None = None,
+    ) -> None:
+        self.words = tuple(words)
+        self.matrix = matrix
+        self.error = error
+        self._basis = basis
+        if names is not None:
+            self.names = tuple(names)
+
+    @cached_property
+    def binary(self) -> sp.csr_matrix:
+        """The paper's Z: ``matrix`` with every weight set to 1."""
+        matrix = self.matrix
+        return sp.csr_matrix(
+            (np.ones_like(matrix.data), matrix.indices, matrix.indptr), matrix.shape
+        )
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """A short, unique name for each concept. Obscene ones are named ``(masked) #id``."""
+        return name_concepts(self.words, self._columns)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.words)
+
+    @cached_property
+    def _columns(self) -> sp.csc_matrix:
+        return self.matrix.tocsc()
+
+    @cached_property
+    def _lengths(self) -> Array:
+        return np.sqrt(np.ravel(self.matrix.multiply(self.matrix).sum(axis=1)))
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    def concepts(self, word: str) -> list[Concept]:
+        """The concepts of a word, strongest first."""
+        code = self.matrix[self._row(word)]
+        ids, weights = code.indices.tolist(), code.data.tolist()
+        return [Concept(ids[i], self.names[ids[i]], weights[i]) for i in _strongest(code.data)]
+
+    def top_words(self, concept: int | str | Concept, *, n: int = 10) -> list[str]:
+        """The ``n`` words with the most weight in a concept, given by id or name. Not masked."""
+        column = self._columns[:, self._concept_id(concept)]
+        best = _strongest(column.data)[: whole_number("n", n, least=1)]
+        return [self.words[row] for row in column.indices[best]]
+
+    def similar(self, word: str, *, n: int = 10) -> list[Neighbour]:
+        """Up to ``n`` other words whose codes have the highest cosine with this word's."""
+        row = self._row(word)
+        code = self.matrix[row]
+        products = self._columns[:, code.indices] @ code.data
+        products[row] = 0
+        others = np.flatnonzero(products)
+        cosines = products[others] / (self._lengths[others] * self._lengths[row])
+        best = _strongest(cosines)[: whole_number("n", n, least=1)]
+        return [Neighbour(self.words[others[i]], float(cosines[i])) for i in best]
+
+    def extend(self, vectors: Vectors, *, n_jobs: int = -1) -> "Codes":
+        """New codes that also hold the words of ``vectors``, in the same concepts.
+
+        The vectors must come from the source that these codes were lifted from. The bundled codes
+        take those of en_core_web_lg or of ``Vectors.from_model("all-MiniLM-L6-v2", words)``.
+        Words that have a code keep it, and serve to check the source.
+        """
+        if not isinstance(vectors, Vectors):
+            raise InputError(f"extend takes Vectors; got {type(vectors).__name__}.")
+        if self._basis is None:
+            raise InputError("These codes came out of a model. Extend the original codes instead.")
+        rows = np.array([self._rows.get(word, -1) for word in vectors.words])
+        space = space_of(self._basis, vectors.matrix, rows, self.matrix, n_jobs)
+        new = np.flatnonzero(rows < 0)
+        if len(new) < len(rows):
+            known = [word for word, row in zip(vectors.words, rows, strict=True) if row >= 0]
+            warn(f"Kept the present codes of {listing(known)}.")
+        if len(new) == 0:
+            return self
+        added = self._basis.encode(vectors.matrix[new], space, n_jobs)
+        words = self.words + tuple(vectors.words[i] for i in new)
+        matrix = sp.vstack([self.matrix, added], format="csr")
+        return Codes(words, matrix, self.error, self._basis, self.names)
+
+    def save(self, path: StrPath) -> None:
+        """Write the codes to one file, which ``sparselift.load`` opens."""
+        arrays, details = self._pack()
+        if self._basis is not None:
+            basis_arrays, basis_details = self._basis.pack()
+            arrays, details = arrays | basis_arrays, details | basis_details
+        store.write(path, "codes", arrays, details)
+
+    def _pack(self) -> tuple[dict[str, Array], dict[str, Any]]:
+        """What a model or an index saves of its codes: all but the means to extend them."""
+        arrays = pack_matrix(self.matrix)
+        arrays |= store.pack_strings("codes.words", self.words)
+        arrays |= store.pack_strings("codes.names", self.names)
+        return arrays, {"codes.error": self.error}
+
+    @classmethod
+    def _unpack(cls, saved: store.Saved) -> Self:
+        words, names = saved.strings("codes.words"), saved.strings("codes.names")
+        saved.require(len(names) <= MOST_CONCEPTS, "it has too many concepts")
+        matrix = unpack_matrix(saved, len(words), len(names))
+        basis = Basis.unpack(saved, len(names)) if "basis.gram" in saved.arrays else None
+        return cls(words, matrix, saved.detail("codes.error", float), basis, names)
+
+    def _find(self, word: object) -> int | None:
+        if not isinstance(word, str):
+            return None
+        row = self._rows.get(word)
+        return self._vocabulary.find(word) if row is None else row
+
+    def _row(self, word: str) -> int:
+        row = self._find(word)
+        if row is None:
+            raise InputError(
+                f"{word!r} is not among these {len(self):,} words. "
+                "Check its spelling, or give it a code with Codes.extend."
+            )
+        return row
+
+    def _concept_id(self, concept: int | str | Concept) -> int:
+        if isinstance(concept, str):
+            if concept not in self.names:
+                raise InputError(f"No concept is named {concept!r}. Give its whole name or its id.")
+            return self.names.index(concept)
+        number = concept.id if isinstance(concept, Concept) else concept
+        return whole_number("concept", number, least=0, most=self.matrix.shape[1] - 1)
+
+    def __contains__(self, word: object) -> bool:
+        return self._find(word) is not None
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __repr__(self) -> str:
+        n, k = self.matrix.shape
+        return f"Codes({n:,} words, {k:,} concepts, {self.matrix.nnz / n:.1f} a word)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave the caches behind when joblib or Dask sends the codes to a worker."""
+        return Codes, (self.words, self.matrix, self.error, self._basis, self.names)
+
+    def __sklearn_clone__(self) -> Self:
+        """Share the codes among the clones of an estimator; nothing changes them."""
+        return self
+
+
+def _strongest(weights: Array) -> Array:
+    return np.argsort(-weights, kind="stable")

@@ -1,0 +1,1 @@
+"""Rows out, in the forms that other systems load."""

@@ -1,1 +1,0 @@
-"""Readers of vectors and data sets, the saved file, and safe output."""

@@ -1,0 +1,171 @@
+"""JSON and JSON Lines, in the shapes that people and pandas write."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from sparselift._errors import InputError, listing, warn
+from sparselift._read.datasets.grid import (
+    SAMPLE_ROWS,
+    Grid,
+    Row,
+    Wanted,
+    cell_of,
+    check_padding,
+    check_width,
+    no_rows,
+    peek,
+)
+from sparselift._read.datasets.header import with_header
+from sparselift._read.datasets.shapes import records_in
+from sparselift._read.decoding import decode, lines_of, text_of
+from sparselift._read.source import Source
+
+MOST_NESTING = 100
+MOST_DOCUMENT = 1 << 30
+_FLATTENED_LEVELS = 3
+_DECODER = json.JSONDecoder(strict=False)
+_SPACE = re.compile(r"[\s,\ufeff]*")
+_OBJECT = r'(\[\s*+)*+\{\s*+"[^"\n]*+"\s*+:'
+_LIST = r'(\[\s*+)++(\d++\s*+,\s*+)?"(?:[^"\\\n]|\\.)*+("\s*+(,|\]\s*+([,\]\[]|\Z))|\Z)'
+_START = re.compile(rf"\s*+({_OBJECT}|{_LIST})")
+Record = tuple[int, Any]
+
+
+def is_json(source: Source) -> bool:
+    """Whether the file is JSON. Sentences such as "[urgent] call me" are not."""
+    start = decode(source.head)
+    if source.suffix in (".json", ".jsonl", ".ndjson"):
+        return bool(re.search(r'\A\s*+"[^\n]*"\s*(?:\n|\Z)|\A\s*+[\[{]|\n[\[{]', start))
+    return bool(_START.match(start))
+
+
+def read_json(source: Source, wanted: Wanted) -> Grid:
+    """JSON Lines are read a line at a time, and any other JSON whole."""
+    name, start = source.name, decode(source.head).strip()
+    first, *others = re.split(r"[\r\n]", start, maxsplit=1)
+    if others and _is_whole(first):
+        lines = enumerate(lines_of(source), 1)
+        records = ((n, value) for n, line in lines for value in _values(name, line, n))
+        return _table(name, records, wanted, "line")
+    values = list(_values(name, _whole_text(source), 1))
+    listed = records_in(name, values[0]) if len(values) == 1 else values
+    return _table(name, enumerate(listed, 1), wanted, "record", whole=True)
+
+
+def _whole_text(source: Source) -> str:
+    file, parts = text_of(source), []
+    while part := file.read(1 << 20):
+        parts.append(part)
+        if len(parts) > MOST_DOCUMENT >> 20:
+            raise InputError(
+                f"{source.name} is a JSON document of over {MOST_DOCUMENT:,} characters, which is "
+                "past the limit. Save it as JSON Lines."
+            )
+    return "".join(parts)
+
+
+def _table(
+    name: str, records: Iterable[Record], wanted: Wanted, unit: str, *, whole: bool = False
+) -> Grid:
+    """A table from objects, lists or strings."""
+    sample, records = peek(records, lambda _: 1)
+    if not sample:
+        raise no_rows(name)
+    if all(isinstance(value, list) for _, value in sample):
+        rows = (
+            (n, list(map(cell_of, _expect(list, value, name, unit, n)))) for n, value in records
+        )
+        return with_header(name, rows, wanted, unit)
+    if not any(isinstance(value, dict) for _, value in sample):
+        return Grid(name, ["text"], ((n, [cell_of(value)]) for n, value in records), unit=unit)
+    flat = ((n, _flat(_expect(dict, v, name, unit, n))) for n, v in records if v is not None)
+    start = list(flat) if whole or wanted.whole else list(islice(flat, SAMPLE_ROWS))
+    columns = list(dict.fromkeys(chain.from_iterable(record for _, record in start)))
+    if not columns:
+        raise no_rows(name)
+    check_width(name, len(columns))
+    check_padding(name, len(columns) * len(start), sum(len(record) for _, record in start))
+    return Grid(name, columns, _rows(name, chain(start, flat), columns), unit=unit)
+
+
+def _rows(name: str, records: Iterable[Record], columns: list[str]) -> Iterator[Row]:
+    known = set(columns)
+    for number, record in records:
+        if not known.issuperset(record):
+            late = [key for key in record if key not in known]
+            warn(f"{name}, line {number}: left out {listing(late)}, which the first lines lack.")
+            known.update(late)
+            check_width(name, len(known))
+        yield number, [cell_of(record.get(column)) for column in columns]
+
+
+def _expect(kind: type, value: Any, name: str, unit: str, number: int) -> Any:
+    if not isinstance(value, kind):
+        shape = "an object" if kind is dict else "a list"
+        raise InputError(
+            f"{name}, {unit} {number}: this is not {shape}, as the others are. Remove it."
+        )
+    return value
+
+
+def _flat(record: dict[str, Any], levels: int = _FLATTENED_LEVELS) -> dict[str, Any]:
+    """The record with the fields of inner objects under names such as ``data.text``."""
+    if not levels or dict not in map(type, record.values()):
+        return record
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{inner}": item for inner, item in _flat(value, levels - 1).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def _is_whole(line: str) -> bool:
+    try:
+        _DECODER.decode(line.rstrip().removesuffix(","))
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _values(name: str, text: str, first_line: int) -> Iterator[Any]:
+    """The JSON values that follow one another in ``text``."""
+    at = 0
+    while (at := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        try:
+            value, end = _DECODER.raw_decode(text, at)
+            if text.count("[", at, end) + text.count("{", at, end) > MOST_NESTING:
+                _check_nesting(value)
+        except RecursionError:
+            raise InputError(
+                f"{name}, line {first_line}: the JSON is nested over {MOST_NESTING} levels deep, "
+                "which is past the limit. Give a flat record for each text."
+            ) from None
+        except ValueError as error:
+            line = first_line + text.count(
+                "\n", 0, min(getattr(error, "pos", 0), len(text.rstrip()))
+            )
+            cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
+            raise InputError(
+                f"{name}, line {line}: the JSON is invalid or cut off ({cause}). Repair that line."
+            ) from None
+        at = end
+        yield value
+
+
+def _check_nesting(value: Any) -> None:
+    level = [value]
+    for _ in range(MOST_NESTING + 1):
+        level = [
+            inner
+            for item in level
+            if isinstance(item, dict | list)
+            for inner in (item.values() if isinstance(item, dict) else item)
+        ]
+        if not level:
+            return
+    raise RecursionError

@@ -1,0 +1,39 @@
+"""Files on the Hugging Face Hub."""
+
+import re
+
+from sparselift._errors import InputError, OptionError
+from sparselift._read.vectors import model2vec, spacy
+
+_ADDRESS = re.compile(r"hf://?(datasets/)?([^/@]+/[^/@]+)(?:@([^/]+))?(?:/(.*))?")
+_MODEL_FILES = [
+    *(f"vocab/{name}" for name in spacy.FILES),
+    *(f"{folder}{name}" for folder in ("", "0_StaticEmbedding/") for name in model2vec.FILES),
+]
+
+
+def is_hub_address(source: str) -> bool:
+    return source.startswith("hf:/")  # A Path keeps only one of the slashes.
+
+
+def download(address: str) -> str:
+    """Where the Hub's cache holds a file, or the vectors of a whole model. Fetched if need be."""
+    from huggingface_hub import hf_hub_download, snapshot_download
+
+    parts = _ADDRESS.fullmatch(address)
+    if not parts:
+        raise OptionError(f"{address} must be hf://owner/repo or hf://owner/repo/file.")
+    dataset, repo, revision, file = parts.groups()
+    kind = "dataset" if dataset else "model"
+    try:
+        if file:
+            return hf_hub_download(repo, file, repo_type=kind, revision=revision)
+        return snapshot_download(
+            repo, repo_type=kind, revision=revision, allow_patterns=_MODEL_FILES
+        )
+    except Exception as error:  # The client's faults, and those of its HTTP library, share no base.
+        cause = next((line for line in str(error).splitlines() if line), type(error).__name__)
+        raise InputError(
+            f"Could not fetch {address} ({cause}). Check the name and the network; "
+            "a private repository needs HF_TOKEN."
+        ) from error

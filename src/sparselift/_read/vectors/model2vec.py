@@ -1,0 +1,78 @@
+"""The vectors of a model2vec model: those of its tokens that are whole words or start one."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from sparselift._errors import InputError
+from sparselift._read.source import damaged
+from sparselift._read.vectors.selection import Selection, check_shape
+from sparselift._types import Array
+
+FILES = ("tokenizer.json", "model.safetensors")
+_TABLES = ("embeddings", "embedding.weight")
+_FAULTS = (SafetensorError, ValueError, TypeError, LookupError, AttributeError, RecursionError)
+# Byte-level tokenisers write each byte as a visible character: itself, or else one from U+0100.
+_HIDDEN = [*range(33), *range(127, 161), 173]
+_BYTES = {256 + at: byte for at, byte in enumerate(_HIDDEN)}
+
+
+def read_model2vec(name: str, folder: Path, selection: Selection) -> Array:
+    """The rows of the words that ``selection`` takes, each times its weight."""
+    try:
+        with safe_open(folder / "model.safetensors", "numpy") as file:
+            keys = {*_TABLES, "mapping", "weights"}.intersection(file.keys())
+            tensors = {key: file.get_tensor(key) for key in keys}
+        table = next((tensors[key] for key in _TABLES if key in tensors), None)
+        if table is not None:
+            tokens = selection.take_rows(_words(json.loads((folder / FILES[0]).read_bytes())))
+            rows = table[tensors["mapping"][tokens] if "mapping" in tensors else tokens]
+            weights = tensors["weights"][tokens, None] if "weights" in tensors else 1
+            n_rows, dim = rows.shape
+            matrix = rows.astype(np.float32) * np.float32(weights)
+    except _FAULTS as error:
+        raise damaged(name, error) from None
+    if table is None:
+        raise InputError(
+            f"{name} is a model without a table of word vectors. "
+            "If it is a sentence-transformers model, distil one with Vectors.from_model."
+        )
+    check_shape(name, n_rows, dim)
+    return matrix
+
+
+def _words(tokeniser: dict[str, Any]) -> Iterator[tuple[str, int]]:
+    model = tokeniser["model"]
+    vocab = model["vocab"]
+    ids = vocab if isinstance(vocab, dict) else {token: at for at, (token, _) in enumerate(vocab)}
+    added = tokeniser.get("added_tokens") or []
+    special = {token["content"] for token in added if token.get("special")}
+    ids = {token["content"]: token["id"] for token in added} | ids
+    steps = json.dumps(
+        [tokeniser.get("normalizer"), tokeniser.get("pre_tokenizer")], ensure_ascii=False
+    )
+    start = "Ġ" if '"ByteLevel"' in steps else "▁" if "▁" in steps else ""
+    inside = model.get("continuing_subword_prefix") or None
+    for token, row in sorted(ids.items(), key=lambda item: item[1]):
+        if token in special or token.startswith("[unused") or (inside and token.startswith(inside)):
+            continue
+        word = token.removeprefix(start)
+        if start == "Ġ":
+            word = _from_visible_bytes(word)
+        # Punctuation and the characters of scripts without spaces are words wherever they stand.
+        alone = (
+            len(word) == 1 and start + token not in ids and (word > "\u2e80" or not word.isalnum())
+        )
+        if (token.startswith(start) or alone) and word.strip():
+            yield word.replace("▁", " ") if start == "▁" else word, row
+
+
+def _from_visible_bytes(token: str) -> str:
+    try:
+        return token.translate(_BYTES).encode("latin-1").decode()
+    except UnicodeError:  # A part of a character.
+        return ""

@@ -1,0 +1,175 @@
+"""The saved file: safetensors, with a kind, versions, checksums and JSON details."""
+
+import json
+import mmap
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import DTypeLike
+
+from sparselift._errors import InputError
+from sparselift._store.output import replacing
+from sparselift._types import Array, StrPath
+
+# The newest format of each kind of file. Its reader finds a file's own in ``Saved.format``.
+FORMATS = {"codes": 1, "classifier": 1, "index": 1, "checkpoint": 1}
+TOKENISER = 1
+
+_DTYPES = {
+    "BOOL": "?", "U8": "u1", "I8": "i1", "U16": "<u2", "I16": "<i2", "U32": "<u4", "I32": "<i4",
+    "U64": "<u8", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8",
+}  # fmt: skip
+_REMEDY = "Copy it again, or make it anew."
+
+
+def write(
+    path: StrPath, kind: str, arrays: Mapping[str, Array], details: Mapping[str, Any]
+) -> None:
+    """Save arrays and JSON details, leaving any earlier file whole until the new one is."""
+    tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    record = {"kind": kind, "format": FORMATS[kind], "tokeniser": TOKENISER, "details": details}
+    record["checksum"] = _checksum(record, tensors)
+    with replacing(path) as file:
+        file.write(safetensors.numpy.save(tensors, {"sparselift": json.dumps(record)}))
+
+
+def read(path: StrPath, *kinds: str, mapped: bool = False) -> "Saved":
+    """Open a saved file of one of these kinds. ``mapped`` leaves its arrays on disk."""
+    name = str(path)
+    try:
+        with Path(path).open("rb") as file:
+            if not file.seekable():
+                raise InputError(f"{name} is a pipe, which cannot be mapped. Save it to a file.")
+            # The library vouches for the header: its offsets, sizes and types.
+            with safetensors.safe_open(Path(path), "numpy") as checked:
+                if "sparselift" not in (checked.metadata() or {}):
+                    raise InputError(f"{name} is a safetensors file that sparselift did not save.")
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        record, arrays = _parse(data)
+        newer = record["format"] > FORMATS.get(record["kind"], 1) or record["tokeniser"] > TOKENISER
+        whole = newer or record.pop("checksum") == _checksum(record, arrays)
+        saved = Saved(name, record["kind"], record["format"], dict(record["details"]), arrays)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {name}: {error.strerror or error}. Check the path."
+        ) from None
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError):
+        raise InputError(
+            f"{name} is not a sparselift file, or it is cut off or damaged. {_REMEDY}"
+        ) from None
+    if newer:
+        raise InputError(f"{name} was saved by a newer sparselift. Upgrade to open it.")
+    saved.require(whole, "its checksum is wrong")
+    if saved.kind not in kinds:
+        wanted = " or ".join(map(repr, kinds))
+        raise InputError(
+            f"{name} is a {saved.kind!r} file, but this needs one of the kind {wanted}."
+        )
+    return saved if mapped else replace(saved, arrays={k: a.copy() for k, a in arrays.items()})
+
+
+def _parse(data: mmap.mmap) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Views of the tensors, which the library itself can only copy."""
+    body = 8 + int.from_bytes(data[:8], "little")
+    header = json.loads(data[8:body])
+    record = json.loads(header.pop("__metadata__")["sparselift"])
+    arrays = {}
+    for name, entry in header.items():
+        start, stop = entry["data_offsets"]
+        raw = np.frombuffer(data, np.uint8, stop - start, body + start)
+        arrays[name] = raw.view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
+    return record, arrays
+
+
+def _checksum(record: Mapping[str, Any], arrays: Mapping[str, Array]) -> int:
+    total = zlib.crc32(json.dumps(record).encode())
+    for name, array in sorted(arrays.items()):
+        total = zlib.crc32(f"{name}{array.dtype.str}{array.shape}".encode(), total)
+        total = zlib.crc32(array.reshape(-1).view(np.uint8).data, total)
+    return total
+
+
+def pack_strings(name: str, strings: Sequence[str]) -> dict[str, Array]:
+    """The arrays from which ``Saved.strings(name)`` gives the strings back."""
+    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+    return {
+        f"{name}.utf8": np.frombuffer("".join(strings).encode("utf-8", "surrogatepass"), np.uint8),
+        f"{name}.lengths": narrow(lengths),
+    }
+
+
+def narrow(counts: Array) -> Array:
+    """Whole numbers from 0 up, in the smallest type that holds them."""
+    return counts.astype(np.min_scalar_type(counts.max(initial=0)))
+
+
+@dataclass(frozen=True)
+class Saved:
+    """An open file. Kernels trust their indices, so every way to get an array checks it."""
+
+    path: str
+    kind: str
+    format: int
+    details: dict[str, Any]
+    arrays: dict[str, Array]
+
+    def refuse(self, cause: str) -> NoReturn:
+        raise InputError(f"{self.path} is damaged: {cause}. {_REMEDY}")
+
+    def require(self, holds: object, cause: str) -> None:
+        if not holds:
+            self.refuse(cause)
+
+    def detail(self, name: str, *types: type) -> Any:
+        """A JSON value of one of these types."""
+        valid = name in self.details and isinstance(self.details[name], types)
+        self.require(valid, f"{name} is missing or of the wrong type")
+        return self.details[name]
+
+    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> Array:
+        """An array of this type and shape, in which ``None`` is any length. Floats are finite."""
+        self.require(name in self.arrays, f"{name} is missing")
+        array = self.arrays[name]
+        fits = array.ndim == len(shape) and all(
+            wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+        )
+        self.require(fits and array.dtype == dtype, f"{name} has the wrong type or shape")
+        self.require(array.dtype.kind != "f" or np.isfinite(array).all(), f"{name} is not finite")
+        return array
+
+    def indices(self, name: str, length: int | None, *, below: int, least: int = 0) -> Array:
+        """A vector of whole numbers, in the type that it was saved in, within the bounds."""
+        self.require(name in self.arrays, f"{name} is missing")
+        array = self.array(name, self.arrays[name].dtype, length)
+        valid = array.dtype.kind in "iu" and (
+            array.size == 0 or least <= int(array.min()) <= int(array.max()) < below
+        )
+        self.require(valid, f"{name} is out of range")
+        return array
+
+    def offsets(self, name: str, rows: int | None, *, total: int) -> Array:
+        """The start of each row and the end of the last, from saved lengths that sum to total."""
+        lengths = self.indices(name, rows, below=total + 1)
+        offsets = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+        self.require(offsets[-1] == total, f"{name} does not add up")
+        return offsets
+
+    def strings(self, name: str, count: int | None = None) -> list[str]:
+        """The strings that ``pack_strings`` saved."""
+        data = self.array(f"{name}.utf8", np.uint8, None).tobytes()
+        try:
+            text = data.decode("utf-8", "surrogatepass")
+        except UnicodeDecodeError:
+            self.refuse(f"{name} is not UTF-8")
+        offsets = self.offsets(f"{name}.lengths", count, total=len(text))
+        return [text[start:stop] for start, stop in pairwise(offsets.tolist())]
