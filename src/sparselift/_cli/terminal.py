@@ -7,7 +7,8 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from sparselift._store.escape import one_line, printable
+from sparselift._report.table import text_table
+from sparselift._store.escape import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Jobs = Annotated[int, typer.Option("--jobs", "-j", help="Threads to use; -1 for all cores.")]
@@ -42,18 +43,7 @@ def show_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], align: str, file: TextIO | None = None
 ) -> None:
     """Print aligned columns. ``align`` has ``<`` (left) or ``>`` (right) for each."""
-    from rich.cells import cell_len
-
-    cells = [[one_line(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = (
-            cell + " " * (width - cell_len(cell))
-            if side == "<"
-            else " " * (width - cell_len(cell)) + cell
-            for cell, width, side in zip(row, widths, align, strict=True)
-        )
-        print("  ".join(padded).rstrip(), file=file)
+    print(text_table(header, rows, align), file=file)
 
 
 def announce_compiling() -> None:
