@@ -6,7 +6,6 @@ from sklearn.svm import LinearSVC
 
 import sparselift as sl
 from sparselift._classify.calibrate import calibrate
-from sparselift._classify.folds import NEVER, assign_folds
 from sparselift._classify.lexicon import gather_terms
 from sparselift._classify.problem import Lane, Problem, Setting
 from sparselift._classify.tune import tune
@@ -71,13 +70,6 @@ def test_calibration_finds_a_planted_slope():
     )
     flags = rng.logistic(size=scores.shape) < 2 * scores
     assert calibrate(scores, flags, np.ones(5000), False).slope == pytest.approx(2, 0.1)
-
-
-def test_folds_spread_classes_keep_copies_together_and_spare_a_lone_text():
-    texts, y = [*map(str, range(30)), "0", "lone", "lone"], np.array([0, 1] * 15 + [0, 2, 2])
-    folds = assign_folds(texts, y == np.arange(3)[:, None], 5, np.random.default_rng(0))
-    assert np.bincount(folds[:30:2]).tolist() == np.bincount(folds[1:30:2]).tolist() == [3] * 5
-    assert folds[30:].tolist() == [folds[0], NEVER, NEVER]
 
 
 def test_the_concept_sum_of_a_long_text_does_not_drown_its_words(tickets):

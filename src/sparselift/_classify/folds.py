@@ -1,25 +1,63 @@
 """Which texts are held out together."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from sparselift._types import Array
+from sparselift._text.tokens import batches, tokenise
+from sparselift._types import BoolArray, Int64Array, IntArray
 
-NEVER = -1
+NEVER = -1  # The fold of a text that only ever trains.
 
 
-def assign_folds(texts: list[str], members: Array, n_folds: int, rng: np.random.Generator) -> Array:
-    """A fold for each text, with each class spread evenly. Copies of a text share their fold.
+def text_keys(texts: Sequence[str]) -> Int64Array:
+    """An int64 for each text, shared by texts with the same words.
 
-    The only text of a class is ``NEVER`` held out, since nothing would be left to learn it from.
+    Case, spacing, punctuation and order count for nothing, except that a text without words is
+    known by its punctuation. Saved models hold these keys.
     """
-    numbers: dict[str, int] = {}
-    groups = np.fromiter((numbers.setdefault(text, len(numbers)) for text in texts), np.int64)
-    # A text is spread with its rarest class.
-    strata, alone = np.full(len(numbers), -1), np.zeros(len(numbers), bool)
+    keys = np.zeros(len(texts), np.int64)
+    for batch in batches(texts):
+        tokens = tokenise(texts[batch])
+        of_words, of_all = (
+            np.diff(np.append(0, some.cumsum())[tokens.indptr])  # Sums wrap around, as hashes do.
+            for some in (tokens.keys * tokens.are_words(), tokens.keys)
+        )
+        keys[batch] = np.where(of_words, of_words, of_all)
+    return keys
+
+
+def assign_folds(
+    classes: IntArray, n_folds: int, seed: int, keys: Int64Array | None = None
+) -> Int64Array:
+    """A fold for each text: the classes are shuffled and dealt in turn, however small they are.
+
+    Texts with the same key go with the first of them, so that none is tested on its own copy.
+    """
+    if keys is not None:
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        originals, places = np.unique(firsts[groups], return_inverse=True)
+        return assign_folds(classes[originals], n_folds, seed)[places]
+    folds = np.empty(len(classes), np.int64)
+    folds[shuffled_by_class(classes, seed)] = np.arange(len(classes)) % n_folds
+    return folds
+
+
+def shuffled_by_class(classes: IntArray, seed: int) -> Int64Array:
+    """All positions, class after class, and in random order within each."""
+    shuffled = np.random.default_rng(seed).permutation(len(classes))
+    return shuffled[np.argsort(classes[shuffled], kind="stable")]
+
+
+def rarest_class(members: BoolArray) -> Int64Array:
+    """The class that each text is stratified by, or -1. ``members`` is (n_classes, n_texts)."""
+    classes = np.full(members.shape[1], -1)
     for at in np.argsort(-members.sum(axis=1), kind="stable"):
-        own = np.unique(groups[members[at]])
-        strata[own] = at
-        alone[own] |= len(own) == 1
-    folds = np.empty(len(numbers), np.int64)
-    folds[np.lexsort((rng.random(len(numbers)), strata))] = np.arange(len(numbers)) % n_folds
-    return np.where(alone, NEVER, folds)[groups]
+        classes[members[at]] = at
+    return classes
+
+
+def alone_in_class(members: BoolArray, keys: Int64Array) -> BoolArray:
+    """Whether each text, with its copies, is all that one of its classes has."""
+    classes = (np.unique(keys[own]) for own in members)
+    return np.isin(keys, [distinct[0] for distinct in classes if len(distinct) == 1])

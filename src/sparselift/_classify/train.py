@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from sparselift._classify.calibrate import Calibration, calibrate
-from sparselift._classify.folds import NEVER, assign_folds
+from sparselift._classify.folds import NEVER, alone_in_class, assign_folds, rarest_class, text_keys
 from sparselift._classify.labels import Labels
 from sparselift._classify.lexicon import Terms, gather_terms
 from sparselift._classify.model import Model
@@ -62,7 +62,9 @@ def train(
     targets, exclusive = members[-labels.n_columns :], labels.n_columns > 1 and not labels.several
     work = sum(map(len, texts)) * -(-labels.n_columns // 16)
     n_folds = 5 if work < _SMALL_WORK or labels.n_columns <= 3 else 3
-    folds = assign_folds(texts, members, n_folds, np.random.default_rng(seed))
+    keys = text_keys(texts)
+    folds = assign_folds(rarest_class(members), n_folds, seed, keys)
+    folds[alone_in_class(members, keys)] = NEVER
     held = np.flatnonzero(folds != NEVER)
 
     with single_threaded_blas():
