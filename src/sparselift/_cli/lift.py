@@ -51,6 +51,13 @@ def lift(
     active: Annotated[
         int | None, typer.Option("--active", help="Concepts a word, on average.  [default: 20]")
     ] = None,
+    language: Annotated[
+        str | None, typer.Option("--language", help="The words' ISO 639 code, such as de.")
+    ] = None,
+    frequencies: Annotated[
+        str | None,
+        typer.Option("--frequencies", help="A file with a word and its count on each line."),
+    ] = None,
     solver: Annotated[
         Solver, typer.Option("--solver", help="The fastest, the paper's Algorithm 1, or ADMM.")
     ] = Solver.auto,
@@ -69,6 +76,7 @@ def lift(
     from sparselift._codes.codes import MOST_CONCEPTS
     from sparselift._dask import connect
     from sparselift._lift import lift as library
+    from sparselift._read.vectors.counts import read_counts
     from sparselift._threads import thread_count
 
     # Reading the vectors may take minutes, so every option is checked first.
@@ -78,7 +86,9 @@ def lift(
     if active is None:
         active = min(library.N_ACTIVE, concepts)
     whole_number("--active", active, least=1, most=concepts)
-    check_output(output, vectors, words)
+    library.check_language(language)
+    check_output(output, vectors, words, frequencies)
+    counts = None if frequencies is None else read_counts(frequencies)
     checkpoint = _checkpoint_for(output, resume)
     library.find_device(device, spread=scheduler is not None or workers is not None)
     announce_compiling()
@@ -94,6 +104,8 @@ def lift(
                 table,
                 n_concepts=concepts,
                 n_active=active,
+                language=language,
+                frequencies=counts,
                 solver=solver.value,
                 random_state=seed,
                 n_jobs=jobs,

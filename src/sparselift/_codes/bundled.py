@@ -19,7 +19,9 @@ BUNDLED = {"en": "en-1", "en-1": "en-1"}
 @cache
 def _bundled(name: str) -> Codes:
     with as_file(files("sparselift._data") / f"{name}.codes") as path:
-        return Codes._unpack(store.read(path, "codes"))
+        codes = Codes._unpack(store.read(path, "codes"))
+    codes.language = codes.language or "en"  # The file of en-1 does not say.
+    return codes
 
 
 def resolve_codes(source: CodesSource) -> Codes:

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 
 from sparselift._checks import whole_number
 from sparselift._codes.basis import Basis
+from sparselift._codes.frequencies import frequencies_by_order, ranks_of
 from sparselift._codes.names import name_concepts
 from sparselift._codes.origin import space_of
 from sparselift._codes.sparse_file import pack_matrix, unpack_matrix
@@ -17,7 +18,7 @@ from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError, listing, warn
 from sparselift._store import store
 from sparselift._text.vocabulary import Vocabulary
-from sparselift._types import Array, StrPath
+from sparselift._types import Array, Float32Array, Float64Array, StrPath
 
 MOST_CONCEPTS = 32_768
 
@@ -49,6 +50,8 @@ class Codes:
         The float32 weights. Encoders share it, so do not change it.
     error : float
         ‖XXᵀ − YYᵀ‖² / ‖XXᵀ‖² for the uncut factor Y.
+    language : str or None
+        The words' ISO 639 code, such as "en", if it is known.
 
     Examples
     --------
@@ -65,11 +68,15 @@ class Codes:
         error: float,
         basis: Basis | None,
         names: Sequence[str] | None = None,
+        language: str | None = None,
+        frequencies: Float32Array | None = None,
     ) -> None:
         self.words = tuple(words)
         self.matrix = matrix
         self.error = error
+        self.language = language
         self._basis = basis
+        self._counted = frequencies
         if names is not None:
             self.names = tuple(names)
 
@@ -84,7 +91,20 @@ class Codes:
     @cached_property
     def names(self) -> tuple[str, ...]:
         """A short, unique name for each concept. Obscene ones are named ``(masked) #id``."""
-        return name_concepts(self.words, self._columns)
+        return name_concepts(self.words, self._columns, self._ranks)
+
+    @cached_property
+    def frequencies(self) -> Float32Array:
+        """Each word's share of running text.
+
+        Unless ``lift`` was given them, they follow the table's order by Zipf's law, or are all
+        equal if that order is alphabetical.
+        """
+        return frequencies_by_order(self.words) if self._counted is None else self._counted
+
+    @cached_property
+    def _ranks(self) -> Float64Array:
+        return ranks_of(self.frequencies)
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
@@ -147,7 +167,11 @@ class Codes:
         added = self._basis.encode(vectors.matrix[new], space, n_jobs)
         words = self.words + tuple(vectors.words[i] for i in new)
         matrix = sp.vstack([self.matrix, added], format="csr")
-        return Codes(words, matrix, self.error, self._basis, self.names)
+        counted = self._counted
+        if counted is not None:  # A new word is as rare as the rarest.
+            counted = np.pad(counted, (0, len(new)), "minimum")
+            counted /= counted.sum()
+        return Codes(words, matrix, self.error, self._basis, self.names, self.language, counted)
 
     def save(self, path: StrPath) -> None:
         """Write the codes to one file, which ``sparselift.load`` opens."""
@@ -162,7 +186,9 @@ class Codes:
         arrays = pack_matrix(self.matrix)
         arrays |= store.pack_strings("codes.words", self.words)
         arrays |= store.pack_strings("codes.names", self.names)
-        return arrays, {"codes.error": self.error}
+        if self._counted is not None:
+            arrays["codes.frequencies"] = self._counted
+        return arrays, {"codes.error": self.error, "codes.language": self.language}
 
     @classmethod
     def _unpack(cls, saved: store.Saved) -> Self:
@@ -170,7 +196,13 @@ class Codes:
         saved.require(len(names) <= MOST_CONCEPTS, "it has too many concepts")
         matrix = unpack_matrix(saved, len(words), len(names))
         basis = Basis.unpack(saved, len(names)) if "basis.gram" in saved.arrays else None
-        return cls(words, matrix, saved.detail("codes.error", float), basis, names)
+        language = counted = None
+        if "codes.language" in saved.details:
+            language = saved.detail("codes.language", str, type(None))
+        if "codes.frequencies" in saved.arrays:
+            counted = saved.array("codes.frequencies", np.float32, len(words))
+        error = saved.detail("codes.error", float)
+        return cls(words, matrix, error, basis, names, language, counted)
 
     def _find(self, word: object) -> int | None:
         if not isinstance(word, str):
@@ -207,7 +239,8 @@ class Codes:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the caches behind when joblib or Dask sends the codes to a worker."""
-        return Codes, (self.words, self.matrix, self.error, self._basis, self.names)
+        about_words = self.language, self._counted
+        return Codes, (self.words, self.matrix, self.error, self._basis, self.names, *about_words)
 
     def __sklearn_clone__(self) -> Self:
         """Share the codes among the clones of an estimator; nothing changes them."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 
-from sparselift._types import Array
+from sparselift._types import Float64Array, IntArray
 
 _WORDS_A_NAME = 3
 _LONGEST_WORD = 14
@@ -35,23 +35,22 @@ def is_masked(name: str) -> bool:
     return name.startswith(_MASKED)
 
 
-def typical_words(columns: sp.csc_matrix, concept: int, n: int) -> Array:
-    """The ids of words that are strong in a concept and familiar.
-
-    Tables list common words first, so a weight is discounted by the word's place in the table.
-    """
+def typical_words(columns: sp.csc_matrix, ranks: Float64Array, concept: int, n: int) -> IntArray:
+    """The ids of words that are strong in a concept, discounted by their rank in frequency."""
     span = slice(columns.indptr[concept], columns.indptr[concept + 1])
     ids = columns.indices[span]
-    scores = columns.data[span] * (ids + _COMMON_WORDS) ** -0.25
+    scores = columns.data[span] * (ranks[ids] + _COMMON_WORDS) ** -0.25
     best = np.argpartition(-scores, n)[:n] if len(ids) > n else np.arange(len(ids))
     return ids[best[np.lexsort((ids[best], -scores[best]))]]
 
 
-def name_concepts(words: Sequence[str], columns: sp.csc_matrix) -> tuple[str, ...]:
+def name_concepts(
+    words: Sequence[str], columns: sp.csc_matrix, ranks: Float64Array
+) -> tuple[str, ...]:
     """A different name for each concept, such as ``red/blue/yellow``."""
     names: dict[str, None] = {}
     for concept in range(columns.shape[1]):
-        name = _name([words[i] for i in typical_words(columns, concept, _CANDIDATES)])
+        name = _name([words[i] for i in typical_words(columns, ranks, concept, _CANDIDATES)])
         while name in names or name in (_MASKED, "(unused)"):
             name = f"{name} #{concept}"
         names[name] = None

@@ -1,15 +1,17 @@
 """``lift``: check the options, run a solver, and cut its factor into codes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sparselift._checks import one_of, whole_number
 from sparselift._codes.basis import Basis, Space
 from sparselift._codes.codes import MOST_CONCEPTS, Codes
+from sparselift._codes.frequencies import as_frequencies
 from sparselift._codes.vectors import Vectors
 from sparselift._dask import check_workers
 from sparselift._errors import InputError, OptionError, require
@@ -40,6 +42,8 @@ def lift(
     *,
     n_concepts: int = 1000,
     n_active: int | None = N_ACTIVE,
+    language: str | None = None,
+    frequencies: Mapping[str, float] | ArrayLike | None = None,
     solver: str = "auto",
     random_state: int = 0,
     n_jobs: int = -1,
@@ -60,6 +64,12 @@ def lift(
         Columns of Y. With more concepts than words, some stay unused.
     n_active : int or None, default=20
         Concepts a word, on average; every word keeps at least one. ``None`` keeps all of Y.
+    language : str, optional
+        The words' ISO 639 code, such as ``"de"``. An index takes its stemmer from it.
+    frequencies : dict or array, optional
+        How often each word occurs in running text. They weigh words in an index and choose the
+        concepts' names. By default, the words are taken to be in order of frequency, unless they
+        are in alphabetical order.
     solver : {"auto", "anls", "admm"}, default="auto"
         The fastest solver, the paper's Algorithm 1, or ADMM, which needs the fewest exchanges
         between workers.
@@ -94,6 +104,8 @@ def lift(
     state = _SOLVERS[one_of("solver", solver, list(_SOLVERS))]()
     random_state = whole_number("random_state", random_state, least=0)
     thread_count(n_jobs)
+    check_language(language)
+    shares = None if frequencies is None else as_frequencies(frequencies, vectors.words)
     here = _place(device, client)
 
     with single_threaded_blas(), progress_line("Lifting", progress) as report:
@@ -120,7 +132,12 @@ def lift(
         matrix, threshold = cut(x, y, n_active, n_jobs)
     matrix.data *= x.scale
     basis = Basis(y.sums.gram, (Space(x.mean, x.scale, y.sums.cross),), x.scale, threshold)
-    return Codes(vectors.words, matrix, factor.error(), basis)
+    return Codes(vectors.words, matrix, factor.error(), basis, None, language, shares)
+
+
+def check_language(language: object) -> None:
+    if language is not None and not re.fullmatch(r"[a-z]{2,3}", str(language)):
+        raise OptionError(f"language must be an ISO 639 code, such as 'de'; got {language!r}.")
 
 
 def _place(device: str, client: Any) -> Callable[[Centred, Snapshot, int], Factor]:

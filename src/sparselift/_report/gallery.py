@@ -33,7 +33,7 @@ class Gallery:
         """The rows of up to ``n`` words that are strong in a concept and common."""
         if self.hides(concept):
             return []
-        rows = typical_words(self.codes._columns, concept, n + _SPARE).tolist()
+        rows = typical_words(self.codes._columns, self.codes._ranks, concept, n + _SPARE).tolist()
         shown: list[int] = []
         for row in rows:
             if len(shown) < n and not self.hides_word(self.codes.words[row]):
