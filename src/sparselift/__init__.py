@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from sparselift._version import __version__ as __version__
 
 if _TYPE_CHECKING:
+    from sparselift._classify.assessment import Assessment as Assessment
     from sparselift._classify.classifier import Classifier as Classifier
     from sparselift._classify.results import Explanation as Explanation
     from sparselift._classify.results import Prediction as Prediction
@@ -34,6 +35,7 @@ if _TYPE_CHECKING:
 
 # Names load on first use, because numba and scikit-learn take over a second to import.
 _HOMES = {
+    "Assessment": "_classify.assessment",
     "Classifier": "_classify.classifier",
     "Explanation": "_classify.results",
     "Prediction": "_classify.results",

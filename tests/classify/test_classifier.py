@@ -227,3 +227,18 @@ def test_accuracy_and_calibration_on_real_questions(data):
     assert model.predict_proba(found.test_texts).max(axis=1).mean() == pytest.approx(
         accuracy, abs=0.04
     )
+
+
+def test_near_copies_do_not_flatter_the_held_out_accuracy(tickets):
+    labels = np.random.default_rng(0).integers(2, size=len(tickets)).tolist()
+    copies = [f"{text.lower()} " for text in tickets.texts]
+    assert sl.Classifier(None).fit(tickets.texts + copies, labels * 2).assessment_.accuracy < 0.65
+
+
+def test_the_assessment_prints_its_figures_and_stays_out_of_a_pickle(model, tickets):
+    found = model.assessment_
+    assert found.interval[0] < found.accuracy < found.interval[1]
+    assert found.accuracy == pytest.approx(1 - len(found.mistakes) / len(tickets))
+    assert f"accuracy {found.accuracy:.1%}" in str(found)
+    assert tickets.texts[0].encode() not in pickle.dumps(model)
+    assert model.assessment_ is found

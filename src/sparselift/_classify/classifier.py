@@ -1,6 +1,7 @@
 """The classifier as a scikit-learn estimator."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from sparselift._checks import as_texts, fraction, whole_number
+from sparselift._classify.assess import assess
+from sparselift._classify.assessment import Assessment
 from sparselift._classify.explain import explain, profiles
 from sparselift._classify.labels import read_labels
 from sparselift._classify.model import Model
@@ -17,6 +20,7 @@ from sparselift._classify.train import train
 from sparselift._classify.weights import checked_weights, row_costs
 from sparselift._codes.bundled import CodesSource, resolve_codes
 from sparselift._errors import InputError
+from sparselift._store.progress import progress_line
 from sparselift._store.store import Saved
 from sparselift._threads import thread_count
 from sparselift._types import Array, StrPath
@@ -42,10 +46,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
         Seeds the folds. The same seed gives the same model, with any ``n_jobs``.
     n_jobs : int, default=-1
         Threads; -1 is all cores.
+    progress : bool or None, default=False
+        Show progress on standard error; ``None`` does so on a terminal.
 
     Attributes
     ----------
     classes_ : array
+    assessment_ : Assessment or None
+        From held-out folds. None after loading or unpickling.
+    text_column_ : str, list of str or None
+        Where the commands look for texts, as it was given to ``save``.
 
     Examples
     --------
@@ -62,11 +72,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         class_weight: str | Mapping[Any, float] | None = None,
         random_state: int = 0,
         n_jobs: int = -1,
+        progress: bool | None = False,
     ) -> None:
         self.codes = codes
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.progress = progress
 
     def fit(self, texts: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
         """Learn from labelled texts.
@@ -80,8 +92,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         seed = whole_number("random_state", self.random_state, least=0)
         codes = None if self.codes is None else resolve_codes(self.codes)
         n_jobs = thread_count(self.n_jobs)
-        self._model = train(rows, labels, members, costs, codes, seed=seed, n_jobs=n_jobs).model
-        self.classes_ = labels.classes
+        with progress_line("Training", self.progress) as report:
+            done = train(
+                rows, labels, members, costs, codes, seed=seed, n_jobs=n_jobs, report=report
+            )
+        self._model, self.classes_ = done.model, labels.classes
+        self.text_column_: Any = None
+        self.assessment_: Assessment | None = assess(done, rows, members, n_jobs)
         return self
 
     def predict(self, texts: Iterable[str]) -> Array:
@@ -133,16 +150,25 @@ class Classifier(ClassifierMixin, BaseEstimator):
         right = (chosen == truth[:-1].T).all(axis=1) & ~truth[-1]
         return float(np.average(right, weights=checked_weights(sample_weight, len(rows))))
 
-    def save(self, path: StrPath) -> None:
-        """Write the model and its codes to one file, which ``sparselift.load`` opens."""
-        write_model(path, self._fitted(), self.class_weight, int(self.random_state))
+    def save(self, path: StrPath, *, text_column: Any = None) -> None:
+        """Write the model and its codes to one file, which ``sparselift.load`` opens.
+
+        The commands will prefer ``text_column``, a name or a list of names, in files that have it.
+        """
+        model = replace(self._fitted(), text_column=text_column or self.text_column_)
+        write_model(path, model, self.class_weight, int(self.random_state))
 
     @classmethod
     def _unpack(cls, saved: Saved) -> Self:
         model = unpack_model(saved)
         loaded = cls(model.terms.codes, **unpack_options(saved, model))
         loaded._model, loaded.classes_ = model, model.labels.classes
+        loaded.assessment_, loaded.text_column_ = None, model.text_column
         return loaded
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves out the assessment, which holds the training texts."""
+        return {k: None if k == "assessment_" else v for k, v in super().__getstate__().items()}
 
     def _fitted(self) -> Model:
         try:

@@ -1,16 +1,18 @@
 """Train a model: find the features, tune, score held-out texts, calibrate, and fit on all."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
+import scipy.sparse as sp
 
-from sparselift._classify.calibrate import Calibration, calibrate
+from sparselift._classify.calibrate import calibrate
 from sparselift._classify.folds import NEVER, alone_in_class, assign_folds, rarest_class, text_keys
 from sparselift._classify.labels import Labels
-from sparselift._classify.lexicon import Terms, gather_terms
+from sparselift._classify.lexicon import gather_terms
 from sparselift._classify.model import Model
-from sparselift._classify.problem import ALL_ROWS, Problem, Setting
+from sparselift._classify.problem import ALL_ROWS, Problem
 from sparselift._classify.tables import make_model
 from sparselift._classify.tune import tune
 from sparselift._codes.codes import Codes
@@ -30,19 +32,14 @@ class Training:
 
     ``scores`` are calibrated, and come from models that had not seen the text. They are given for
     the ``held`` positions, which are all but those of weight zero or alone in their class.
+    ``without(fold, n_jobs)`` is a model that has not seen a fold. It keeps no feature matrix alive.
     """
 
     model: Model
     held: Array
     folds: Array
     scores: Array
-    _parts: tuple[Terms, Problem, Setting, Calibration]
-
-    def without(self, fold: int, n_jobs: int) -> Model:
-        """A model that has not seen this fold."""
-        terms, problem, setting, calibration = self._parts
-        weights = problem.weights(setting, fold, lambda: None, n_jobs)
-        return make_model(terms, self.model.labels, weights, calibration)
+    without: Callable[[int, int], Model]
 
 
 def train(
@@ -82,5 +79,11 @@ def train(
         model = make_model(terms, labels, weights, calibration)
     scores *= np.float32(calibration.slope)
     scores += calibration.offsets.astype(np.float32)
-    parts = terms, problem, setting, calibration
-    return Training(model, np.flatnonzero(counted)[held], folds[held], scores, parts)
+    sparse_targets = sp.csr_matrix(targets)
+
+    def without(fold: int, n_jobs: int) -> Model:
+        again = Problem.of(texts, terms, sparse_targets.toarray(), costs, folds, n_jobs)
+        weights = again.weights(setting, fold, lambda: None, n_jobs)
+        return make_model(terms, labels, weights, calibration)
+
+    return Training(model, np.flatnonzero(counted)[held], folds[held], scores, without)
