@@ -1,6 +1,7 @@
 """Checks of arguments. Each message says what, what is allowed, and what came."""
 
 import reprlib
+import secrets
 from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -18,6 +19,15 @@ def whole_number(name: str, value: object, *, least: int, most: int | None = Non
             return number
     allowed = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
     raise OptionError(f"{name} must be a whole number {allowed}; got {value!r}.")
+
+
+def as_seed(value: Any, name: str = "random_state") -> int:
+    """A seed from what scikit-learn takes: a seed, a NumPy ``RandomState``, or None for any."""
+    if value is None:
+        return secrets.randbits(31)
+    if hasattr(value, "bytes"):
+        return int.from_bytes(value.bytes(4)) >> 1
+    return whole_number(name, value, least=0)
 
 
 def fraction(name: str, value: object) -> float:

@@ -65,7 +65,7 @@ def test_one_vector_is_one_row(read):
 
 REFUSED = [
     (b"0.5,1.5\n", "not a .npy or .npz"),
-    (saved(np.save, ROWS)[:-1], "does not match the shape"),
+    (saved(np.save, ROWS)[:-1], "cut off"),
     (saved(np.save, ROWS).replace(b"(2, 3), }" + b" " * 12, b"(2000000000000, 3), }"), "shape"),
     (saved(np.save, ROWS) * 2, "end to end"),
     (saved(np.save, ROWS.astype(object)), "never opened"),

@@ -5,9 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sparselift import InputError, read_dataset
 from sparselift._read import decoding
-from sparselift._read.decoding import decode, lines_of
+from sparselift._read.decoding import lines_of, text_of
 from sparselift._read.source import Source
+
+
+def decode(data):
+    return "".join(text_of(Source("data", io.BytesIO(data))))
 
 
 @pytest.mark.parametrize(
@@ -17,6 +22,11 @@ from sparselift._read.source import Source
         ("cp1252", "It’s “late” – again… £5, ½ of it"),
         ("cp1252", "Grüße aus Köln, señor; déjà vu à São Paulo på Ærø"),
         ("cp1252", "Çà et là, l'œuf coûte 3 €"),
+        ("cp1252", "Qual è il tempo oggi?"),
+        ("cp1252", "It’s late"),
+        ("cp1257", "Siuntinys neatvyko į namus, grąžinkite pinigus už prekę, ačiū"),
+        ("cp866", "Моя карта так и не пришла, верните деньги за доставку"),
+        ("iso8859-2", "Przesyłka nie dotarła, proszę o zwrot pieniędzy za książkę"),
         ("mac_roman", "Le café était fermé, à côté"),
         ("cp850", "Die Größe ändert sich für Käufer"),
         ("cp1250", "Przesyłka nie dotarła, proszę o zwrot pieniędzy za książkę"),
@@ -37,10 +47,38 @@ def test_encodings_are_told_apart(encoding, text):
     assert decode(content.encode(encoding)) == content
 
 
-def test_windows_bytes_are_read_late_in_a_file_and_among_utf8():
-    late = b"plain\n" * 100_000 + b"caf\xe9 \x81\n"
-    assert list(lines_of(Source("late", io.BytesIO(late))))[-1] == "café \x81\n"
-    assert decode("déjà ".encode() + b"caf\xe9") == "déjà café"
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "cp1251", "utf-16", "utf-16-be"])
+def test_the_first_letter_beyond_ascii_may_come_late(encoding):
+    text = "plain\n" * 100_000 + ("Посылка не пришла\n" if encoding == "cp1251" else "café\n")
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [("déjà\nvu\n".encode() + b"caf\xe9\n", None), (b"a\nb\ncaf\xe9\n", "utf-8")],
+)
+def test_bytes_that_do_not_decode_give_the_line_and_the_flag(content, encoding, save):
+    with pytest.raises(InputError, match=r"data\.txt, line 3: .* not valid utf-8.*--encoding"):
+        read_dataset(save(content), encoding=encoding, require_labels=False)
+
+
+def test_a_named_encoding_is_obeyed_in_files_and_folders(save, tmp_path):
+    path = save("Tai ą".encode("cp1257"), "texts/a/1.txt")
+    save("Taip", "texts/b/2.txt")
+    assert read_dataset(path, encoding="cp1257", require_labels=False).texts == ["Tai ą"]
+    assert read_dataset(tmp_path / "texts", encoding="cp1257").texts == ["Tai ą", "Taip"]
+    for name in ("latin-99", "hex", 1252):
+        with pytest.raises(InputError, match="encoding must be"):
+            read_dataset(path, encoding=name)
+
+
+def test_a_command_names_any_encoding_but_utf8(save, cli):
+    def said(encoding, *flags):
+        return cli("encode", save("café".encode(encoding)), "--format", "qdrant", *flags)
+
+    assert "data.txt as cp1252. If that is wrong, give --encoding." in said("cp1252").err
+    assert "--encoding" not in said("utf-8-sig").err
+    assert r"caf\u00e9" in said("cp437", "--encoding", "cp437").out
 
 
 @given(
@@ -51,6 +89,6 @@ def test_windows_bytes_are_read_late_in_a_file_and_among_utf8():
 def test_lines_are_whole_wherever_a_block_ends(lines, ending, block):
     text = "".join(line + ending for line in lines)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(decoding, "_CHARACTERS_AT_ONCE", block)
+        patch.setattr(decoding, "_BYTES_AT_ONCE", block)
         found = list(lines_of(Source("lines", io.BytesIO(text.encode()))))
     assert found == re.findall(f"[^\r\n]*{ending}", text)

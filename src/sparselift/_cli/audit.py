@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sparselift._cli.inputs import open_texts
+from sparselift._cli.inputs import Reading, reads
 from sparselift._cli.terminal import (
     AsJson,
     Jobs,
     Seed,
-    TextColumn,
     announce_compiling,
     show,
     show_json,
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from sparselift._recover.audit import Audit
 
 
+@reads
 def audit(
     texts: Annotated[str, typer.Argument(help="A file of texts, or - for standard input.")],
     vectors: Annotated[
@@ -35,11 +35,12 @@ def audit(
             "[default: the mean of each text's word vectors]",
         ),
     ] = None,
-    text: TextColumn = None,
     sample: Annotated[int, typer.Option("--sample", min=1, help="How many texts to attack.")] = 200,
     seed: Seed = 0,
     as_json: AsJson = False,
     jobs: Jobs = -1,
+    *,
+    reading: Reading,
 ) -> None:
     """Measure how much of your texts comes back from their vectors, with and without defences.
 
@@ -54,7 +55,7 @@ def audit(
     if [texts, vectors, rows].count("-") > 1:
         raise OptionError("Only one input can be standard input. Give the others as files.")
     seed = whole_number("--seed", seed, least=0)
-    with open_texts(texts, text) as table:
+    with reading.open_texts(texts) as table:
         all_texts = [each for batch in table.batches(8192) for each in batch.texts]
     stored, words = None if rows is None else read_rows(rows), read_with_pieces(vectors)
     announce_compiling()

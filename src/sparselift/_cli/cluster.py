@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sparselift._cli.inputs import open_texts
+from sparselift._cli.inputs import Reading
 from sparselift._cli.terminal import say
 from sparselift._errors import OptionError, require
 
@@ -42,7 +42,7 @@ def extend_parts(
     texts: str,
     output: Path | None,
     *,
-    text: str | None,
+    reading: Reading,
     scheduler: str | None,
     workers: int | None,
     jobs: int,
@@ -64,7 +64,7 @@ def extend_parts(
         raise OptionError(f"{output} would be inside the input. Choose a folder beside it.")
     check_output(output)
     dask = require("dask", extra="dask")
-    with open_texts(max(files, key=os.path.getsize), text, prefer=prefer) as table:
+    with reading.open_texts(max(files, key=os.path.getsize), prefer) as table:
         column = table.columns[table.text_index]
     plan = parts.plan(Path(texts), files, column, list(make(model, [])))
     draft = output.resolve().with_name(f".{output.name[:64]}.{secrets.token_hex(4)}.tmp")

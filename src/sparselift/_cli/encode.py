@@ -12,8 +12,8 @@ import typer
 from sparselift._cli import encoders
 from sparselift._cli.cluster import Scheduler, Workers, extend_parts, in_parts
 from sparselift._cli.ids import IdColumn, IdReader
-from sparselift._cli.inputs import column, open_texts
-from sparselift._cli.terminal import CodesSource, Jobs, Seed, TextColumn, announce_compiling, say
+from sparselift._cli.inputs import Reading, column, reads
+from sparselift._cli.terminal import CodesSource, Jobs, Seed, announce_compiling, say
 from sparselift._errors import InputError, OptionError
 from sparselift._store.output import check_output, replacing
 
@@ -37,6 +37,7 @@ class Format(StrEnum):
     svmlight = "svmlight"
 
 
+@reads
 def encode(
     texts: Annotated[
         str,
@@ -50,7 +51,6 @@ def encode(
         Format,
         typer.Option("--format", help="Rows for a vector store get length 1 unless --norm is set."),
     ] = Format.npz,
-    text: TextColumn = None,
     id_column: IdColumn = None,
     label: Annotated[
         str | None, typer.Option("--label", help="svmlight: the label column.")
@@ -71,6 +71,8 @@ def encode(
     workers: Workers = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
+    *,
+    reading: Reading,
 ) -> None:
     """Turn texts into vectors: one row for each, in order."""
     from sparselift._export import stores as exports
@@ -108,10 +110,10 @@ def encode(
         from sparselift._export.parts import row_columns
 
         where: dict[str, Any] = {"scheduler": scheduler, "workers": workers, "jobs": jobs}
-        extend_parts(row_columns, encoder, texts, output, text=text, **where)
+        extend_parts(row_columns, encoder, texts, output, reading=reading, **where)
         return
     with (
-        open_texts(texts, text) as table,
+        reading.open_texts(texts) as table,
         nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file,
     ):
         batches = _encoded(table, encoder, id_column, label)

@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sparselift._cli.inputs import read_labelled
+from sparselift._cli.inputs import LabelledReading, reads
 from sparselift._cli.terminal import (
     AsJson,
     CodesSource,
     Jobs,
-    LabelColumn,
     Seed,
-    TextColumn,
     announce_compiling,
     say,
     show,
@@ -42,6 +40,7 @@ class Model(StrEnum):
     rbf = "rbf"
 
 
+@reads
 def evaluate(
     file: Annotated[str, typer.Argument(help="Labelled texts; - is standard input.")],
     methods: Annotated[
@@ -70,8 +69,6 @@ def evaluate(
         int | None, typer.Option(min=1, help="Read only the first words of --vectors.")
     ] = None,
     codes: CodesSource = "en",
-    text: TextColumn = None,
-    label: LabelColumn = None,
     report: Annotated[Path | None, typer.Option(help="Write an HTML page with charts.")] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the results as JSON.")
@@ -79,6 +76,8 @@ def evaluate(
     as_json: AsJson = False,
     seed: Seed = 0,
     jobs: Jobs = -1,
+    *,
+    reading: LabelledReading,
 ) -> None:
     """Compare text representations on your own labelled file.
 
@@ -103,11 +102,11 @@ def evaluate(
     chosen = find_methods([name.strip() for name in methods.strip(", ").split(",")])
     announce_compiling()
 
-    data = read_labelled(file, text, label)
+    data = reading.read(file)
     if test is None:
         plan = Plan.cross_validation(data, folds or _FOLDS, sample, seed)
     else:
-        plan = Plan.held_out(data, read_labelled(test, text, label), sample, seed)
+        plan = Plan.held_out(data, reading.read(test), sample, seed)
     given = None if vectors is None else Vectors.read(vectors, limit=limit)
     options = Options(model.value, ngrams, seed, jobs)
     found = compare(plan, chosen, Tables(resolve_codes(codes), given), options, say)

@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sparselift._cli.ids import IdColumn, IdReader
-from sparselift._cli.inputs import column, open_texts
+from sparselift._cli.inputs import Reading, column, reads
 from sparselift._cli.search import IndexFile, clip
 from sparselift._cli.terminal import (
     AsJson,
     CodesSource,
     Jobs,
-    TextColumn,
     announce_compiling,
     say,
     show,
@@ -54,10 +53,10 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
 @index_app.command()
+@reads
 def create(
     texts: Texts,
     output: Annotated[Path, typer.Option("--output", "-o", help="The index to write.")],
-    text: TextColumn = None,
     id_column: IdColumn = None,
     fields: FieldColumns = None,
     codes: CodesSource = "en",
@@ -65,6 +64,8 @@ def create(
         str, typer.Option("--language", help="The stemmer, such as german, or none.")
     ] = "english",
     jobs: Jobs = -1,
+    *,
+    reading: Reading,
 ) -> None:
     """Make an index of a file's texts. Without --id, they are numbered from 0."""
     from sparselift._search.index import Index
@@ -74,7 +75,7 @@ def create(
     announce_compiling()
     stemmer = None if language.lower() == "none" else language.lower()
     index = Index(codes, language=stemmer, n_jobs=jobs)
-    with open_texts(texts, text) as table:
+    with reading.open_texts(texts) as table:
         _take(index, table, id_column, fields, replace=False)
         index._source["text"] = table.columns[table.text_index]
     with locked(output, _say_waiting):
@@ -83,16 +84,18 @@ def create(
 
 
 @index_app.command()
+@reads
 def add(
     path: IndexFile,
     texts: Texts,
-    text: TextColumn = None,
     id_column: IdColumn = None,
     fields: FieldColumns = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="A row whose id is in the index replaces that text.")
     ] = False,
     jobs: Jobs = -1,
+    *,
+    reading: Reading,
 ) -> None:
     """Add a file's texts to an index. The columns default to those that it was created from."""
     with _editing(path, jobs) as index:
@@ -101,7 +104,7 @@ def add(
         if id_column is None and (replace or index._names_texts()):
             needs = "--replace needs ids" if replace else f"The texts of {path} have names"
             raise OptionError(f"{needs}. Choose their column with --id.")
-        with open_texts(texts, text, prefer=earlier.get("text")) as table:
+        with reading.open_texts(texts, prefer=earlier.get("text")) as table:
             if fields is None and "fields" in earlier:
                 fields = [name for name in earlier["fields"] if name in table.columns]
             read = _take(index, table, id_column, fields, replace)

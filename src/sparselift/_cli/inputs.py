@@ -1,10 +1,13 @@
-"""How commands read their data, and say which columns they chose."""
+"""The options with which commands read their data, and what they say about it."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import asdict, dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import Option
 
 from sparselift._cli.terminal import say
 
@@ -13,10 +16,67 @@ if TYPE_CHECKING:
     from sparselift._read.datasets.stream import Table
     from sparselift._types import StrPath
 
-LabelSeparator = Annotated[
-    str | None,
-    typer.Option("--label-separator", help="What stands between several labels in one cell."),
-]
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of a command that reads texts. Each is an argument of ``read_dataset``."""
+
+    text: Annotated[
+        str | None, Option("--text", help="The text column: its name, or its number from 1.")
+    ] = None
+    encoding: Annotated[
+        str | None, Option("--encoding", help="The file's encoding.  [default: detected]")
+    ] = None
+
+    @contextmanager
+    def open_texts(self, path: "StrPath", prefer: str | None = None) -> Iterator["Table"]:
+        """A table to stream. ``prefer`` is the text column that a model or index remembers."""
+        from sparselift._read.datasets.stream import open_table
+
+        options = {name: getattr(self, name) for name in Reading.__annotations__}
+        with open_table(str(path), prefer=prefer, **options | {"text": column(self.text)}) as table:
+            if self.text is None and len(table.columns) > 1:
+                say(f"Reading texts from column {table.text_index + 1}, {table.text_column!r}.")
+            yield table
+
+
+@dataclass(frozen=True)
+class LabelledReading(Reading):
+    """The options of a command that also reads labels."""
+
+    label: Annotated[
+        str | None, Option("--label", help="The label column: its name, or its number from 1.")
+    ] = None
+    label_separator: Annotated[
+        str | None,
+        Option("--label-separator", help="What stands between several labels in one cell."),
+    ] = None
+
+    def read(self, path: "StrPath", *, require_labels: bool = True) -> "Dataset":
+        """A whole data set."""
+        from sparselift._read.datasets.read import read_dataset
+
+        options = asdict(self) | {"text": column(self.text), "label": column(self.label)}
+        data = read_dataset(str(path), require_labels=require_labels, **options)
+        labels = "" if data.label_column is None else f", labels from {data.label_column!r}"
+        say(f"Read {len(data):,} rows: texts from {data.text_column!r}{labels}.")
+        return data
+
+
+def reads(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of its parameter ``reading``, which it then gets as one object."""
+    own = dict(inspect.signature(command).parameters)
+    kind = own.pop("reading").annotation
+    added = inspect.signature(kind).parameters
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        command(reading=kind(**{name: values.pop(name) for name in added}), **values)
+
+    every = [each.replace(kind=each.KEYWORD_ONLY) for each in (own | added).values()]
+    run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in every}
+    return run
 
 
 def column(flag: str | None) -> str | None:
@@ -24,40 +84,3 @@ def column(flag: str | None) -> str | None:
     from sparselift._read.datasets.grid import NameOrNumber
 
     return None if flag is None else NameOrNumber(flag)
-
-
-def read_labelled(
-    path: "StrPath",
-    text: str | None = None,
-    label: str | None = None,
-    *,
-    label_separator: str | None = None,
-    require_labels: bool = True,
-) -> "Dataset":
-    """A whole data set, given the values of ``--text`` and ``--label``."""
-    from sparselift._read.datasets.read import read_dataset
-
-    data = read_dataset(
-        str(path),
-        text=column(text),
-        label=column(label),
-        require_labels=require_labels,
-        label_separator=label_separator,
-    )
-    labels = "" if data.label_column is None else f", labels from {data.label_column!r}"
-    say(f"Read {len(data):,} rows: texts from {data.text_column!r}{labels}.")
-    return data
-
-
-@contextmanager
-def open_texts(
-    path: "StrPath", text: str | None = None, *, prefer: str | None = None
-) -> Iterator["Table"]:
-    """A table to stream, given the value of ``--text``."""
-    from sparselift._read.datasets.stream import open_table
-
-    with open_table(str(path), text=column(text), prefer=prefer) as table:
-        at = table.text_index
-        if text is None and len(table.columns) > 1:
-            say(f"Reading texts from column {at + 1}, {table.columns[at]!r}.")
-        yield table

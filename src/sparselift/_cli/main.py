@@ -5,6 +5,7 @@ A command imports the library inside its function, so that ``--help`` loads none
 
 import gc
 import io
+import logging
 import os
 import sys
 import warnings
@@ -23,7 +24,7 @@ from sparselift._cli.lift import lift
 from sparselift._cli.predict import predict
 from sparselift._cli.recover import recover
 from sparselift._cli.search import search
-from sparselift._cli.terminal import say
+from sparselift._cli.terminal import Notices, say
 from sparselift._cli.train import train
 from sparselift._errors import InputError, OptionError
 from sparselift._threads import plain_interrupts
@@ -70,6 +71,9 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def run(arguments: list[str]) -> int:
     """Run one command and return its exit code."""
+    log = logging.getLogger("sparselift")
+    log.handlers, log.propagate = [Notices()], False
+    log.setLevel(logging.INFO)
     try:
         with warnings.catch_warnings(), plain_interrupts():
             warnings.simplefilter("always", UserWarning)

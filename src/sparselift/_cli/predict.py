@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sparselift._cli.cluster import Scheduler, Workers, extend_parts, in_parts
-from sparselift._cli.inputs import open_texts
-from sparselift._cli.terminal import AsJson, Jobs, TextColumn, announce_compiling, say
+from sparselift._cli.inputs import Reading, reads
+from sparselift._cli.terminal import AsJson, Jobs, announce_compiling, say
 from sparselift._errors import OptionError
 from sparselift._store.escape import one_line, printable, spreadsheet_cell
 from sparselift._store.output import check_output, replacing
@@ -37,6 +37,7 @@ class _Answers:
     explanations: list["Explanation"] | None
 
 
+@reads
 def predict(
     model: Annotated[Path, typer.Argument(help="A file from `sparselift train`.")],
     texts: Annotated[
@@ -47,7 +48,6 @@ def predict(
         Path | None,
         typer.Option("--output", "-o", help="The file to write.  [default: standard output]"),
     ] = None,
-    text: TextColumn = None,
     min_confidence: Annotated[
         float | None,
         typer.Option("--min-confidence", min=0, max=1, help="Give no label that is less sure."),
@@ -60,6 +60,8 @@ def predict(
     scheduler: Scheduler = None,
     workers: Workers = None,
     jobs: Jobs = -1,
+    *,
+    reading: Reading,
 ) -> None:
     """Label texts. Writes CSV: the input's columns, then prediction and confidence."""
     from sparselift._classify.explain import explain as explain_texts
@@ -75,7 +77,9 @@ def predict(
             raise OptionError("--explain and --json take one file, and no cluster.")
         where: dict[str, Any] = {"scheduler": scheduler, "workers": workers, "jobs": jobs}
         make = partial(_parquet_columns, min_confidence=min_confidence, top=top)
-        extend_parts(make, trained, texts, output, text=text, prefer=trained.text_column, **where)
+        extend_parts(
+            make, trained, texts, output, reading=reading, prefer=trained.text_column, **where
+        )
         return
     check_output(output, model, texts)
     on_terminal, abstained = output is None and sys.stdout.isatty(), 0
@@ -88,7 +92,7 @@ def predict(
         return _Answers(batch, predictions, why)
 
     with (
-        open_texts(texts, text, prefer=trained.text_column) as table,
+        reading.open_texts(texts, prefer=trained.text_column) as table,
         nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file,
     ):
         answers = map(answer, table.batches(_BATCH_EXPLAINED if explain else _BATCH))

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sparselift._cli.inputs import open_texts
+from sparselift._cli.inputs import Reading, reads
 from sparselift._cli.terminal import (
     AsJson,
     Jobs,
-    TextColumn,
     announce_compiling,
     say,
     show,
@@ -44,6 +43,7 @@ class Score(StrEnum):
     euclidean = "euclidean"
 
 
+@reads
 def search(
     path: IndexFile,
     queries: Annotated[
@@ -53,7 +53,6 @@ def search(
     source: Annotated[
         str | None, typer.Option("--queries", help="A file with a query in each row.")
     ] = None,
-    text: TextColumn = None,
     top: Annotated[int, typer.Option("--top", "-n", min=1, help="The most hits for a query.")] = 10,
     where: Where = None,
     score: Annotated[
@@ -67,6 +66,8 @@ def search(
     ] = False,
     as_json: AsJson = False,
     jobs: Jobs = -1,
+    *,
+    reading: Reading,
 ) -> None:
     """Find the texts of an index that best match each query."""
     from sparselift._search.index import Index
@@ -75,13 +76,13 @@ def search(
         queries, source = None, "-"
     if bool(queries) == (source is not None):
         raise OptionError('Give either a query, as in "late delivery", or --queries FILE.')
-    if text is not None and source is None:
+    if reading.text is not None and source is None:
         raise OptionError("--text names a column of --queries. Give a query without a flag.")
     tests = parse_where(where)
     announce_compiling()
     index = Index._open(path, jobs)
     titled, unanswered = source is not None or len(queries or ()) > 1, 0
-    for batch in _batches(source, text) if source is not None else [queries or []]:
+    for batch in _batches(source, reading) if source is not None else [queries or []]:
         found = index.search(
             batch,
             k=top,
@@ -109,8 +110,8 @@ def clip(text: str) -> str:
     return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
 
 
-def _batches(source: str, text: str | None) -> Iterator[list[str]]:
-    with open_texts(source, text) as table:
+def _batches(source: str, reading: Reading) -> Iterator[list[str]]:
+    with reading.open_texts(source) as table:
         for batch in table.batches(_BATCH):
             yield batch.texts
 

@@ -1,6 +1,8 @@
 """What every command shares: its common options, and printing that keeps users' text as text."""
 
 import json
+import logging
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, TextIO
@@ -16,17 +18,25 @@ Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same 
 CodesSource = Annotated[
     str, typer.Option("--codes", help="A file from `sparselift lift`, or en for the bundled codes.")
 ]
-TextColumn = Annotated[
-    str | None, typer.Option("--text", help="The text column: its name, or its number from 1.")
-]
-LabelColumn = Annotated[
-    str | None, typer.Option("--label", help="The label column: its name, or its number from 1.")
-]
 
 
 def say(message: str) -> None:
-    """Tell the user something, on standard error."""
-    print(printable(message), file=sys.stderr, flush=True)
+    """Tell the user something, on standard error. If nobody listens there, the work goes on."""
+    try:
+        print(printable(message), file=sys.stderr, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+class Notices(logging.Handler):
+    """Says the first few things that the library logs; a folder can have one for every file."""
+
+    left = 5
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (left := self.left) >= 0:
+            self.left -= 1
+            say(record.getMessage() if left else "Leaving out further such notices.")
 
 
 def show(line: str = "") -> None:

@@ -7,13 +7,11 @@ import typer
 
 import sparselift as sl
 from sparselift._checks import whole_number
-from sparselift._cli.inputs import LabelSeparator, read_labelled
+from sparselift._cli.inputs import LabelledReading, reads
 from sparselift._cli.terminal import (
     AsJson,
     Jobs,
-    LabelColumn,
     Seed,
-    TextColumn,
     announce_compiling,
     say,
     show_json,
@@ -22,15 +20,13 @@ from sparselift._errors import InputError, OptionError
 from sparselift._store.output import check_output
 
 
+@reads
 def train(
     data: Annotated[str, typer.Argument(help="Labelled texts, or - for standard input.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     report: Annotated[
         Path | None, typer.Option("--report", help="Also write an HTML page about the model.")
     ] = None,
-    text: TextColumn = None,
-    label: LabelColumn = None,
-    label_separator: LabelSeparator = None,
     codes: Annotated[
         str,
         typer.Option("--codes", help="A file from `sparselift lift`, en (bundled) or none."),
@@ -41,6 +37,8 @@ def train(
     as_json: AsJson = False,
     seed: Seed = 0,
     jobs: Jobs = -1,
+    *,
+    reading: LabelledReading,
 ) -> None:
     """Train a classifier, and show how well it does on held-out texts."""
     check_output(output, data, codes)
@@ -54,7 +52,7 @@ def train(
         n_jobs=jobs,
         progress=None,
     )
-    dataset = read_labelled(data, text, label, label_separator=label_separator)
+    dataset = reading.read(data)
     try:
         model.fit(dataset.texts, dataset.labels)
     except OptionError:

@@ -127,14 +127,21 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def _zip_members(source: Source) -> Members:
+@contextmanager
+def zip_file(source: Source) -> Iterator[zipfile.ZipFile]:
+    """A zip archive that is within the limit on growth."""
     with source.seekable() as file, refusing_damage(source.name), zipfile.ZipFile(file) as archive:
-        entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
         # zipfile gives no more than the size that an entry declares.
-        source.check_unpacked(sum(entry.file_size for entry in entries), file.seek(0, os.SEEK_END))
-        if any(entry.flag_bits & 1 for entry in entries):
+        size = sum(entry.file_size for entry in archive.infolist())
+        source.check_unpacked(size, file.seek(0, os.SEEK_END))
+        if any(entry.flag_bits & 1 for entry in archive.infolist()):
             raise InputError(f"{source.name} is protected by a password. Unpack it first.")
-        for entry in entries:
+        yield archive
+
+
+def _zip_members(source: Source) -> Members:
+    with zip_file(source) as archive:
+        for entry in (entry for entry in archive.infolist() if not entry.filename.endswith("/")):
             yield Member(source.name, PurePosixPath(_zip_name(entry)), partial(archive.open, entry))
 
 

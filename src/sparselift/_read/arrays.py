@@ -1,21 +1,19 @@
 """Read a matrix from a ``.npy`` or ``.npz`` file, trusting nothing that its headers claim."""
 
-import math
 import warnings
-from tokenize import TokenError
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.lib import format as npy
 
 from sparselift._errors import InputError, listing
-from sparselift._read.archives import archive_members, is_zip
-from sparselift._read.source import Source, damaged, open_source
+from sparselift._read.archives import is_zip, zip_file
+from sparselift._read.source import Source, open_source
 from sparselift._types import Array, StrPath
 
 _WANTED = "rows saved by numpy.save, numpy.savez or scipy.sparse.save_npz"
-_CHUNK = 1 << 24
 _MOST_EMPTY_ROWS = 10_000_000
 
 
@@ -24,10 +22,18 @@ def read_rows(path: StrPath) -> Any:
 
     Of several arrays it takes the one named ``rows``, or else the only table of numbers.
     """
-    with open_source(path) as source:
-        name, arrays = source.name, _arrays(source)
-    if {"format", "shape", "data"} <= arrays.keys():
-        return _sparse(name, arrays)
+    with open_source(path) as source, refusing_bad_arrays(name := source.name):
+        if source.head.startswith(np.lib.format.MAGIC_PREFIX):
+            arrays = {"rows": _array(name, source.file)}
+        elif is_zip(source):
+            with zip_file(source) as archive:
+                files = [file for file in archive.namelist() if file.endswith(".npy")]
+                if {"format.npy", "shape.npy", "data.npy"}.issubset(files):
+                    return _sparse(source)
+                arrays = {file[:-4]: _array(name, archive.open(file)) for file in files}
+        else:
+            source.refuse_foreign(_WANTED)
+            raise InputError(f"{name} is not a .npy or .npz file. Give {_WANTED}.")
     numbers = {key: a for key, a in arrays.items() if a is not None and a.dtype.kind in "fiub"}
     tables = {key: array for key, array in numbers.items() if array.ndim == 2} or numbers
     if not tables:
@@ -46,66 +52,45 @@ def read_rows(path: StrPath) -> Any:
     return np.atleast_2d(rows)
 
 
-def _arrays(source: Source) -> dict[str, Array | None]:
-    if source.head.startswith(npy.MAGIC_PREFIX):
-        return {"rows": _array(source)}
-    if not is_zip(source):
-        source.refuse_foreign(_WANTED)
-        raise InputError(f"{source.name} is not a .npy or .npz file. Give {_WANTED}.")
-    arrays = {}
-    for member in archive_members(source):
-        if member.path.suffix == ".npy":
-            with member.source(source) as inside:
-                arrays[member.path.stem] = _array(inside)
-    if not arrays:
-        raise InputError(f"{source.name} is an archive with no NumPy array in it. Give {_WANTED}.")
-    return arrays
-
-
-def _array(source: Source) -> Array | None:
-    """The array in a ``.npy`` stream, or None if it is pickled. Memory grows only as data comes."""
+@contextmanager
+def refusing_bad_arrays(name: str) -> Iterator[None]:
+    """Turn NumPy's faults into refusals. It parses a header as Python, so they are of any kind."""
     try:
-        old = npy.read_magic(source.file) == (1, 0)
         with warnings.catch_warnings(action="ignore"):  # NumPy remarks on Python 2's headers.
-            header = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(source.file)
-    except InputError:
+            yield
+    except (InputError, OSError):
         raise
-    except (ValueError, TypeError, SyntaxError, TokenError, RecursionError):
-        raise damaged(source.name, "its header is not NumPy's") from None
-    shape, by_column, dtype = header
-    if dtype.hasobject:
-        return None
-    size, data = math.prod(shape) * dtype.itemsize, bytearray()
-    while len(data) <= size and (chunk := source.file.read(min(_CHUNK, size + 1 - len(data)))):
-        data += chunk
-    if len(data) > size >= 0 and data[size:] == npy.MAGIC_PREFIX[:1]:
-        raise InputError(f"{source.name} holds several arrays end to end. Save them as one.")
+    except MemoryError as error:
+        raise InputError(f"{name} is too large for memory, or damaged ({error}).") from None
+    except Exception as error:
+        raise InputError(
+            f"{name} is damaged, cut off or not an array of numbers ({error}). Save it again."
+        ) from None
+
+
+def _array(name: str, file: Any) -> Array | None:
+    """The array in a ``.npy`` stream, or None if it is pickled."""
     try:
-        if len(data) == size:
-            return np.ndarray(shape, dtype, data, order="F" if by_column else "C")
-    except (ValueError, TypeError, OverflowError):
-        pass
-    raise damaged(source.name, f"its data does not match the shape {shape} in its header")
+        array = np.lib.format.read_array(file, allow_pickle=False)
+    except ValueError as error:
+        if "allow_pickle=False" in str(error):
+            return None
+        raise
+    if file.read(1):
+        raise InputError(f"{name} holds several arrays end to end, or is damaged. Save one array.")
+    return array
 
 
-def _sparse(name: str, arrays: dict[str, Any]) -> Any:
+def _sparse(source: Source) -> Any:
     """The matrix that ``scipy.sparse.save_npz`` wrote, with every index checked."""
-    try:
-        form, shape, data = arrays["format"].astype(str).item(), arrays["shape"], arrays["data"]
-        if form not in ("csr", "csc", "coo"):
-            raise InputError(f"{name} is a {form!r} matrix. Save matrix.tocsr() instead.")
-        if len(shape) != 2 or max(shape) > len(data) + _MOST_EMPTY_ROWS:
-            raise ValueError("its shape is impossible")
-        if form == "coo":
-            places = arrays["coords"] if "coords" in arrays else (arrays["row"], arrays["col"])
-            return sp.coo_array((data, tuple(places)), shape=tuple(shape)).tocsr()
-        kind = sp.csr_array if form == "csr" else sp.csc_array
-        matrix = kind((data, arrays["indices"], arrays["indptr"]), shape=tuple(shape))
+    with source.seekable() as file:
+        matrix = sp.load_npz(file)
+    if matrix.format not in ("csr", "csc", "coo"):
+        raise InputError(f"{source.name} is a {matrix.format!r} matrix. Save its tocsr() instead.")
+    if matrix.ndim != 2 or max(matrix.shape) > len(matrix.data) + _MOST_EMPTY_ROWS:
+        raise ValueError("its shape is impossible")
+    if matrix.format != "coo":
         if (np.diff(matrix.indptr) < 0).any():
             raise ValueError("its rows overlap")
         matrix.check_format(full_check=True)
-        return matrix.tocsr()
-    except InputError:
-        raise
-    except (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError) as error:
-        raise damaged(name, error) from None
+    return sp.csr_array(matrix)

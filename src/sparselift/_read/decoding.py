@@ -1,92 +1,75 @@
-"""Tell a text file's encoding from its start, and read it line by line."""
+"""Bytes to text, and text to lines."""
 
 import codecs
-import io
+import logging
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 
 from sparselift._errors import InputError
-from sparselift._read.source import MOST_LINE, Source
+from sparselift._read.source import HEAD_BYTES, MOST_LINE, Source
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-# What Windows does: the five bytes that cp1252 leaves out stand for themselves.
-_WINDOWS = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]
-_FALLBACK = "sparselift.cp1252"
-_WESTERN = (
-    "àâæçéèêëîïôœùûüÿ", "äöüßé", "áéíñóúü", "áâãàçéêíóôõú", "àèéìíòóùú", "åäöé", "æøåé",
-    "áðéíóúýþæö", "àçéèíïòóúü", "äöõüšž", "áéèëíïóöúü",
-)  # fmt: skip
-_ALPHABETS = {
-    "cp1252": _WESTERN,
-    "mac_roman": _WESTERN,
-    "cp850": _WESTERN,
-    "cp1250": ("ąćęłńóśźż", "áčďéěíňóřšťúůýžäĺľôŕ", "áéíóöőúüű", "ăâîşţ", "čćđšž"),
-    "cp1254": ("çğıİöşüâî",),
-}
-_OTHER_SCRIPTS = [
-    "cp1251", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "euc_jp", "gb18030",
-    "cp950", "cp949",
-]  # fmt: skip
-_PUNCTUATION = "\xa0‘’“”„–—…€£°«»¡¿•©®™§·´"
-_CHARACTERS_AT_ONCE = 1 << 16
+_USUAL = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1252 iso8859-1"
+_LATIN = " cp1250 cp1254 cp1257 iso8859-2 iso8859-9 mac-roman cp850"
+_SCRIPTS = " cp1251 koi8-r cp866 cp1253 cp1255 cp1256 cp874 cp932 euc-jp gb18030 big5 cp949"
+_NO_EVIDENCE = bytes(range(128)) + "‘’“”–—…€£œŠš™•\xa0".encode("cp1252")
+_BYTES_AT_ONCE = 1 << 16
 
 
-def _as_windows(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return "".join(_WINDOWS[byte] for byte in error.object[error.start : error.end]), error.end
+@lru_cache(1)
+def detect_encoding(data: bytes) -> str:
+    """chardet's answer for the lines that are not ASCII, since the others only mislead it."""
+    lines = [line for line in data.split(b"\n") if not line.isascii() or 0 in line]
+    # UTF-8 is hardly ever valid by chance, so the other lines of such a file are damaged.
+    if 4 * sum(0 not in x and x.decode(errors="ignore").encode() == x for x in lines) >= len(lines):
+        return "utf-8"
+    import chardet
+
+    # A code page that is a candidate without cause would take short files from cp1252.
+    letters = set(data).difference(_NO_EVIDENCE)
+    latin = len(letters) > 2 or min(letters, default=0xFF) < 0xA0
+    candidates = _USUAL + _LATIN * latin + _SCRIPTS * bool(re.search(rb"[\x80-\xff]{3}", data))
+    found = chardet.detect(b"\n".join(lines), include_encodings=candidates.split())["encoding"]
+    name = codecs.lookup(found or "utf-8").name
+    return {"iso8859-1": "cp1252", "iso8859-9": "cp1254", "utf-8-sig": "utf-8"}.get(name, name)
 
 
-codecs.register_error(_FALLBACK, _as_windows)
+def start_of(head: bytes, encoding: str | None = None) -> str:
+    """The start of a file as text, to tell its format by."""
+    encoding = encoding or (detect_encoding(head) if 0 in head else "utf-8")
+    return head.decode(encoding, "replace").removeprefix("\ufeff")
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """The name of the UTF-16 or UTF-32 encoding of a file, if it has one."""
-    for mark, encoding in _MARKS[:-1]:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[:4096:2].count(0), head[1:4096:2].count(0)
-    if max(even, odd) > max(min(len(head), 4096) // 20, 1, 8 * min(even, odd)):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def encoding_of(head: bytes) -> str:
-    """The encoding of the text that starts with ``head``."""
-    if wide := wide_encoding(head):
-        return wide
-    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(head)
-    valid = len(text.encode(errors="ignore").decode())
-    invalid, beyond_ascii = len(text) - valid, valid - len(text.encode("ascii", "ignore"))
-    # A few stray bytes do not make a UTF-8 file anything else; they are read as cp1252.
-    if invalid <= beyond_ascii or head.startswith(codecs.BOM_UTF8):
-        return "utf-8-sig"
-    return _legacy_encoding(head)
-
-
-def decode(data: bytes) -> str:
-    """A whole file as text."""
-    encoding = encoding_of(data[: 1 << 18])
-    return data.decode(encoding, _errors(encoding))
-
-
-def is_binary(head: bytes) -> bool:
+def is_binary(head: bytes, encoding: str | None = None) -> bool:
     """Whether a file is dense with control characters, as no text is."""
-    start = head[:4096]
-    text = start.decode(wide_encoding(start) or "latin-1", "replace")
-    return len(re.findall("[\0-\x08\x0e-\x19\ufffd]", text)) > 8 + len(text) // 20
+    text = start_of(head[:4096], encoding)
+    return len(re.findall("[\0-\x08\x0e-\x19]", text)) > 8 + len(text) // 20
 
 
-def text_of(source: Source) -> io.TextIOWrapper:
-    """The source as a stream of text, with its line endings as they are."""
-    encoding = encoding_of(source.head)
-    return io.TextIOWrapper(source.file, encoding, _errors(encoding), newline="")
+def text_of(source: Source) -> Iterator[str]:
+    """The source in blocks of text. The first bytes that are not ASCII settle its encoding."""
+    decoder, encoding, line = None, source.encoding, 1
+    blocks = iter(lambda: source.file.read(_BYTES_AT_ONCE), b"")
+    for block in chain(blocks, [b""]):
+        if not encoding and (not block.isascii() or 0 in block):
+            block += source.file.read(HEAD_BYTES) + source.file.readline(HEAD_BYTES)
+            if (encoding := detect_encoding(block)) != "utf-8":
+                logging.getLogger("sparselift").info(
+                    "Reading %s as %s. If that is wrong, give --encoding.", source.name, encoding
+                )
+        decoder = decoder or (codecs.getincrementaldecoder(encoding)() if encoding else None)
+        try:
+            text = decoder.decode(block, final=not block) if decoder else block.decode()
+        except UnicodeError as error:
+            before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+            line += before.decode(encoding or "ascii", "replace").count("\n")
+            raise InputError(
+                f"{source.name}, line {line}: the text is not valid {encoding}. Name the file's "
+                "encoding with --encoding or encoding=, or repair that line."
+            ) from None
+        yield text.removeprefix("\ufeff")
+        line += text.count("\n")
 
 
 def lines_of(source: Source) -> Iterator[str]:
@@ -95,61 +78,22 @@ def lines_of(source: Source) -> Iterator[str]:
 
 
 def _blocks_of_lines(source: Source) -> Iterator[list[str]]:
-    file, count, newline = text_of(source), 0, None
-    while block := file.read(_CHARACTERS_AT_ONCE):
-        if newline is None:
-            # Where line feeds end the lines, a rare carriage return is a part of some text.
-            returns = len(re.findall("\r(?![\r\n])", block))
-            newline = "\n" if block.count("\n") > 3 * returns else ""
-        parts, size = [block], 0
-        while size <= MOST_LINE and (rest := file.readline(MOST_LINE + 1 - size)):
-            parts.append(rest)
-            size += len(rest)
-            if not newline or rest[-1] == "\n" or size > _CHARACTERS_AT_ONCE:
-                break
-        if size > MOST_LINE:
+    # Where line feeds end the lines, a rare carriage return is a part of some text.
+    start = start_of(source.head, source.encoding)
+    feeds = start.count("\n") > 3 * len(re.findall("\r(?![\r\n])", start))
+    line = re.compile(r".*\n|.+" if feeds else r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+    parts: list[str] = []
+    size = count = 0
+    for text in text_of(source):
+        if end := 1 + max(text.rfind("\n"), -1 if feeds else text.rfind("\r", 0, -1)):
+            lines = line.findall(whole := "".join([*parts, text[:end]]))
+            # Files joined end to end keep their marks.
+            yield [each.lstrip("\ufeff") for each in lines] if "\ufeff" in whole else lines
+            parts, size, count = [], 0, count + len(lines)
+        parts.append(text[end:])
+        if (size := size + len(text) - end) > MOST_LINE:
             raise InputError(
-                f"{source.name}, line {count + block.count(chr(10)) + 1}: the line has over "
-                f"{MOST_LINE:,} characters, which is past the limit. Split it."
+                f"{source.name}, line {count + 1}: the line has over {MOST_LINE:,} characters, "
+                "which is past the limit. Split it."
             )
-        text = "".join(parts).removesuffix("\x1a")
-        if size > _CHARACTERS_AT_ONCE:  # StringIO would take four bytes a character.
-            lines = re.findall(r"[^\n]*\n|[^\n]+" if newline else r"[^\r\n]*\r?\n?", text)
-            lines = [line for line in lines if line]
-        else:
-            lines = io.StringIO(text, newline).readlines()
-        if "\ufeff" in text:  # Files joined end to end keep their marks.
-            lines = [line.lstrip("\ufeff") for line in lines]
-        count += len(lines)
-        yield lines
-
-
-def _errors(encoding: str) -> str:
-    return "replace" if encoding.startswith(("utf-16", "utf-32")) else _FALLBACK
-
-
-def _legacy_encoding(head: bytes) -> str:
-    """cp1252, unless the letters make sense only in another code page."""
-    sample = b" ".join(re.findall(rb"[^\r\n]*", head[: 1 << 16]))
-    high = len(sample) - len(sample.decode("ascii", "ignore"))
-    in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample)))
-    if high >= 12 and in_runs > high // 3:  # Accented Latin letters seldom come three in a row.
-        from charset_normalizer import from_bytes
-
-        whole_lines = head[: head.rfind(b"\n") + 1] or head
-        if best := from_bytes(whole_lines, cp_isolation=_OTHER_SCRIPTS).best():
-            return best.encoding
-    words = b" ".join([word for word in head.split() if not word.isascii()][:2000])
-    misfits = {name: _misfits(words.decode(name, "replace"), name) for name in _ALPHABETS}
-    best_fit = min(misfits, key=misfits.__getitem__)
-    return best_fit if 4 * misfits[best_fit] < misfits["cp1252"] else "cp1252"
-
-
-def _misfits(text: str, encoding: str) -> int:
-    """How many characters are out of place in the language of that code page that fits best."""
-    rare = [c for c in text if not c.isascii() and c not in _PUNCTUATION]
-    strangers = min(
-        sum(c not in letters and c.lower() not in letters for c in rare)
-        for letters in _ALPHABETS[encoding]
-    )
-    return strangers + sum(map(str.isupper, re.findall(r"(?<=[a-z])[^\0-\x7f]", text)))
+    yield line.findall("".join(parts).removesuffix("\x1a"))

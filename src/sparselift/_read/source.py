@@ -30,7 +30,6 @@ _DAMAGE = (
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
     *(EOFError, OSError, OverflowError, RuntimeError, ValueError),
 )
-_BUFFER = 1 << 16
 _PACKINGS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
@@ -68,9 +67,9 @@ class Source:
         self._stored: float = inside._stored if inside else os.path.getsize(path) if path else inf
         if self._depth > MOST_LAYERS:
             raise InputError(f"{name} is packed over {MOST_LAYERS} layers deep. Unpack it first.")
-        self._stream = _Stream(name, file)
-        self.head = self._stream.look_ahead(HEAD_BYTES)
-        self.file = io.BufferedReader(self._stream, _BUFFER)
+        self.encoding: str | None = None  # That of its text, if the user has named it.
+        self.file = io.BufferedReader(file if path else _Stream(name, file), HEAD_BYTES)
+        self.head = self.file.peek()
         self._content: bytes | None = None
 
     @property
@@ -95,11 +94,9 @@ class Source:
 
     def skip(self, size: int) -> None:
         """Pass over the next bytes, without reading them if they lie on disk."""
-        size -= len(self.file.read1(min(size, _BUFFER)))  # This empties the buffer.
         if self.path:
-            self._stream.skip(size)
-            return
-        while size and (data := self.file.read(min(size, 1 << 22))):
+            self.file.seek(size, os.SEEK_CUR)
+        while size and not self.path and (data := self.file.read(min(size, 1 << 22))):
             size -= len(data)
 
     def check_unpacked(self, unpacked: int, packed: int) -> None:
@@ -155,23 +152,31 @@ def refusing_damage(name: str) -> Iterator[None]:
         raise damaged(name, error) from None
 
 
-class _Counted:
-    """A file that counts what is read from it."""
+class _Stream(io.RawIOBase):
+    """A stream that counts its bytes, and whose faults in unpacking are refusals."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self.count = file, 0
+    def __init__(self, name: str, file: Any, most_at_once: int = 1 << 22) -> None:
+        self._name, self._file, self._most = name, file, most_at_once
+        self.count, self._ended = 0, False
 
-    def read(self, size: int) -> bytes:
-        data = self._file.read(min(size, 1 << 12))  # Small reads keep the count close.
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with refusing_damage(self._name):
+            data = b"" if self._ended else self._file.read(min(len(buffer), self._most))
+        self._ended = not data  # A terminal would wait for a second end.
+        buffer[: len(data)] = data
         self.count += len(data)
-        return data
+        return len(data)
 
 
 class _Unpacking:
     """Unpacks a source within the limit on growth."""
 
     def __init__(self, source: Source, unpack: Callable[[Any], Any]) -> None:
-        self._source, self._packed = source, _Counted(source.file)
+        # Small reads keep the count close.
+        self._source, self._packed = source, _Stream(source.name, source.file, 1 << 12)
         self._file = unpack(self._packed)
         self._ahead, self._size = bytearray(), 0
 
@@ -183,41 +188,6 @@ class _Unpacking:
             self._ahead += data
             self._size += len(data)
             self._source.check_unpacked(self._size, self._packed.count)
-        return _take(self._ahead, size)
-
-
-class _Stream(io.RawIOBase):
-    """A stream that can look ahead, and whose faults in unpacking are refusals."""
-
-    def __init__(self, name: str, file: Any) -> None:
-        self._name, self._file = name, file
-        self._ahead = bytearray()
-        self._ended = False
-
-    def readable(self) -> bool:
-        return True
-
-    def look_ahead(self, size: int) -> bytes:
-        while len(self._ahead) < size and not self._ended:
-            self._ahead += self._next(size - len(self._ahead))
-        return bytes(self._ahead)
-
-    def skip(self, size: int) -> None:
-        self._file.seek(size - len(_take(self._ahead, size)), os.SEEK_CUR)
-
-    def readinto(self, buffer: Any) -> int:
-        data = _take(self._ahead, len(buffer)) or self._next(min(len(buffer), 1 << 22))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def _next(self, size: int) -> bytes:
-        with refusing_damage(self._name):
-            data = b"" if self._ended else self._file.read(size)
-        self._ended = not data  # A terminal would wait for a second end.
-        return data
-
-
-def _take(data: bytearray, size: int) -> bytes:
-    taken = bytes(data[:size])
-    del data[:size]
-    return taken
+        taken = bytes(self._ahead[:size])
+        del self._ahead[:size]
+        return taken

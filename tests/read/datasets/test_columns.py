@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sparselift import InputError, read_dataset
-from sparselift._cli.inputs import read_labelled
+from sparselift._cli.inputs import LabelledReading
 from sparselift._errors import OptionError
 
 SHORT = ["Late order", "Wrong sum", "No parcel", "Paid twice"]
@@ -94,11 +94,11 @@ def test_impossible_options(options, message, table):
 
 def test_flags_count_from_one_and_a_header_of_that_name_wins(table, capsys):
     path = table(**{"id": range(4), "text": SHORT, "1": KINDS})
-    data = read_labelled(path, "2", "1")
+    data = LabelledReading(text="2", label="1").read(path)
     assert (data.texts, data.labels) == (SHORT, KINDS)
     assert "Read 4 rows: texts from 'text', labels from '1'." in capsys.readouterr().err
     with pytest.raises(OptionError, match="no column '0'"):
-        read_labelled(path, "0")
+        LabelledReading(text="0").read(path)
 
 
 def test_labels_that_are_usual_header_names_do_not_make_a_header(save):

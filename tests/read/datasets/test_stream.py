@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from sparselift import InputError
-from sparselift._cli.inputs import open_texts
+from sparselift._cli.inputs import Reading
 from sparselift._read.datasets.stream import open_table
 
 
@@ -85,7 +85,7 @@ def test_a_key_that_first_appears_late_is_reported(save):
 
 
 def test_commands_say_which_column_they_chose(save, capsys):
-    with open_texts(save("id,body\n1,Late\n")):
+    with Reading().open_texts(save("id,body\n1,Late\n")):
         assert capsys.readouterr().err == "Reading texts from column 2, 'body'.\n"
 
 

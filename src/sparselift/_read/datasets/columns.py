@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 from sparselift._errors import InputError, OptionError, listing
 from sparselift._read.datasets import names
@@ -27,14 +28,14 @@ class _Profile:
         return self.distinct <= 0.75 * self.filled
 
 
-def wanted_for(*columns: Column, labels: bool = False, whole: bool = False) -> Wanted:
+def wanted_for(*columns: Column, labels: bool = False, **known: Any) -> Wanted:
     """What asking for these columns says about the file."""
     for column in columns:
         if isinstance(column, bool) or not isinstance(column, str | Integral | None):
             raise OptionError(f"A column is a name or a position from 0; got {column!r}.")
     positions = [_position(column) for column in columns if column is not None]
     asked = tuple(c for c in columns if isinstance(c, str) and _position(c) is None)
-    return Wanted(asked, labels, any(positions), whole)
+    return Wanted(asked, labels, any(positions), **known)
 
 
 def find(grid: Grid, column: str | int, role: str) -> int:

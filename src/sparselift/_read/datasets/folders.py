@@ -1,5 +1,6 @@
 """A folder or archive that has a folder for each class and a file for each text."""
 
+import io
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -8,8 +9,8 @@ from sparselift._errors import InputError, listing, warn
 from sparselift._read.archives import Member
 from sparselift._read.datasets import names
 from sparselift._read.datasets.grid import Grid, Row, no_rows
-from sparselift._read.decoding import decode, is_binary
-from sparselift._read.source import MOST_LINE
+from sparselift._read.decoding import is_binary, text_of
+from sparselift._read.source import MOST_LINE, Source
 
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods"}
 
@@ -33,7 +34,7 @@ def only_table(name: str, members: list[Member]) -> Member | None:
     return None
 
 
-def read_folders(name: str, members: list[Member]) -> Grid:
+def read_folders(name: str, members: list[Member], encoding: str | None) -> Grid:
     """Each file as a text, labelled by its folder if there are several."""
     level = _level_of_classes([member.path for member in members if not member.is_note])
     kept, skipped = [], []
@@ -60,7 +61,9 @@ def read_folders(name: str, members: list[Member]) -> Grid:
                     "for one text. Split it."
                 )
             label = [] if level is None else [member.path.parts[level]]
-            yield number, [decode(content).rstrip("\r\n"), *label, str(member.path)]
+            source = Source(member.name, io.BytesIO(content))
+            source.encoding = encoding
+            yield number, ["".join(text_of(source)).rstrip("\r\n"), *label, str(member.path)]
 
     columns = ["text", "file"] if level is None else ["text", "label", "file"]
     return Grid(name, columns, rows(), unit="file")

@@ -39,6 +39,7 @@ def open_grid(path: StrPath, wanted: Wanted) -> Iterator[Grid]:
 
 
 def _read(source: Source, wanted: Wanted, stack: ExitStack) -> Grid:
+    source.encoding = wanted.encoding
     if source.head.startswith(b"PAR1\x15"):
         return read_parquet(source, stack)
     if is_workbook(source):
@@ -47,7 +48,7 @@ def _read(source: Source, wanted: Wanted, stack: ExitStack) -> Grid:
         members = [member.in_memory() for member in archive_members(source)]
         return _read_members(source, members, wanted, stack)
     source.refuse_foreign(_WANTED)
-    if is_binary(source.head):
+    if is_binary(source.head, source.encoding):
         raise InputError(f"{source.name} is a binary file, not text. Give {_WANTED}.")
     return (
         records.read_json(source, wanted)
@@ -59,7 +60,7 @@ def _read(source: Source, wanted: Wanted, stack: ExitStack) -> Grid:
 def _read_members(parent: Source, members: list[Member], wanted: Wanted, stack: ExitStack) -> Grid:
     table = folders.only_table(parent.name, members)
     if table is None:
-        return folders.read_folders(parent.name, members)
+        return folders.read_folders(parent.name, members, wanted.encoding)
     return _read(stack.enter_context(table.source(parent)), wanted, stack)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self, TypeAlias, TypeVar
 
-from sparselift._errors import InputError
+from sparselift._errors import InputError, OptionError
 
 T = TypeVar("T")
 Row: TypeAlias = tuple[int, list[str]]
@@ -45,6 +45,15 @@ class Wanted:
     """Whether a column other than the first was asked for by position."""
     whole: bool = False
     """Whether all rows will be held in memory anyway."""
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            b"a".decode("ascii" if self.encoding is None else self.encoding, "ignore")
+        except (LookupError, TypeError, ValueError):
+            raise OptionError(
+                f"encoding must be a name such as 'utf-8' or 'cp1252'; got {self.encoding!r}."
+            ) from None
 
 
 @dataclass

@@ -51,6 +51,7 @@ def read_dataset(
     label: str | int | None = None,
     require_labels: bool = True,
     label_separator: str | None = None,
+    encoding: str | None = None,
 ) -> Dataset:
     """Read texts and labels from a file, a folder or an archive.
 
@@ -68,6 +69,8 @@ def read_dataset(
         Skip the rows without a label, with a warning. If False they are kept.
     label_separator : str, optional
         What stands between several labels in one cell, such as ``"|"``.
+    encoding : str, optional
+        Any that Python knows, such as ``"cp1252"``.
 
     Raises
     ------
@@ -86,7 +89,8 @@ def read_dataset(
     """
     if label_separator is not None and not (label_separator and isinstance(label_separator, str)):
         raise OptionError(f"label_separator must be a string such as '|'; got {label_separator!r}.")
-    wanted = columns.wanted_for(text, label, labels=require_labels or label is not None, whole=True)
+    needed = require_labels or label is not None
+    wanted = columns.wanted_for(text, label, labels=needed, whole=True, encoding=encoding)
     with open_grid(path, wanted) as grid:
         text_at, label_at = _choose(grid, text, label, require_labels)
         rows, texts, cells = _collect(grid, text_at, label_at)

@@ -20,7 +20,7 @@ from sparselift._read.datasets.grid import (
 )
 from sparselift._read.datasets.header import with_header
 from sparselift._read.datasets.shapes import records_in
-from sparselift._read.decoding import decode, lines_of, text_of
+from sparselift._read.decoding import lines_of, start_of, text_of
 from sparselift._read.source import Source
 
 MOST_NESTING = 100
@@ -36,7 +36,7 @@ Record = tuple[int, Any]
 
 def is_json(source: Source) -> bool:
     """Whether the file is JSON. Sentences such as "[urgent] call me" are not."""
-    start = decode(source.head)
+    start = start_of(source.head, source.encoding)
     if source.suffix in (".json", ".jsonl", ".ndjson"):
         return bool(re.search(r'\A\s*+"[^\n]*"\s*(?:\n|\Z)|\A\s*+[\[{]|\n[\[{]', start))
     return bool(_START.match(start))
@@ -44,7 +44,7 @@ def is_json(source: Source) -> bool:
 
 def read_json(source: Source, wanted: Wanted) -> Grid:
     """JSON Lines are read a line at a time, and any other JSON whole."""
-    name, start = source.name, decode(source.head).strip()
+    name, start = source.name, start_of(source.head, source.encoding).strip()
     first, *others = re.split(r"[\r\n]", start, maxsplit=1)
     if others and _is_whole(first):
         lines = enumerate(lines_of(source), 1)
@@ -56,10 +56,10 @@ def read_json(source: Source, wanted: Wanted) -> Grid:
 
 
 def _whole_text(source: Source) -> str:
-    file, parts = text_of(source), []
-    while part := file.read(1 << 20):
+    parts, size = [], 0
+    for part in text_of(source):
         parts.append(part)
-        if len(parts) > MOST_DOCUMENT >> 20:
+        if (size := size + len(part)) > MOST_DOCUMENT:
             raise InputError(
                 f"{source.name} is a JSON document of over {MOST_DOCUMENT:,} characters, which is "
                 "past the limit. Save it as JSON Lines."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from sparselift._read.datasets import columns
 from sparselift._read.datasets.formats import open_grid
@@ -31,7 +32,8 @@ class Table:
         self._grid = grid
         self.name = grid.name
         self.columns = columns.column_names(grid, text_index)
-        self.text_index = text_index
+        self.text_index, self.text_indices = text_index, [text_index]
+        self.text_column = self.columns[text_index]
 
     def index_of(self, column: str | int, role: str) -> int:
         """The position of another column, which the user named with the option ``role``."""
@@ -53,12 +55,14 @@ class Table:
 
 
 @contextmanager
-def open_table(path: StrPath, *, text: Column = None, prefer: str | None = None) -> Iterator[Table]:
+def open_table(
+    path: StrPath, *, text: Column = None, prefer: str | None = None, **layout: Any
+) -> Iterator[Table]:
     """Open anything that `read_dataset` reads. ``-`` is standard input.
 
     ``prefer`` names the text column if the table has such a column and ``text`` is not given.
     """
-    with open_grid(path, columns.wanted_for(text, prefer)) as grid:
+    with open_grid(path, columns.wanted_for(text, prefer, **layout)) as grid:
         sample, grid.rows = peek_rows(grid.rows)
         if not sample:
             raise no_rows(grid.name)

@@ -45,42 +45,32 @@ class _Settings(NamedTuple):
     n_labels: int
 
 
-class _Reader:
-    """Reads exact numbers of bytes, and may be given back what was read too early."""
+def _read(source: Source, size: int, part: str) -> bytes:
+    if len(data := source.file.read(size)) < size:
+        raise cut_off(source.name, part)
+    return data
 
-    def __init__(self, source: Source) -> None:
-        self.source, self.ahead = source, b""
 
-    def read(self, size: int, part: str) -> bytes:
-        data, self.ahead = self.ahead[:size], self.ahead[size:]
-        data += self.source.file.read(size - len(data))
-        if len(data) < size:
-            raise cut_off(self.source.name, part)
-        return data
+def _entries(source: Source, count: int) -> Iterator[bytes]:
+    """The words of the dictionary. Nothing past its end is taken from the file."""
+    data, at, known = b"", 0, 0
+    for _ in range(count):
+        while not (entry := _ENTRY.match(data, at)):
+            source.file.read(len(data) - known)
+            data, at, known = data[at:] + source.file.peek(), 0, len(data) - at
+            if len(data) == known or known > MOST_WORD:
+                raise cut_off(source.name, "its dictionary, or its header is wrong")
+        at = entry.end()
+        yield entry[1]
+    source.file.read(at - known)
 
-    def entries(self, count: int) -> Iterator[bytes]:
-        data, at = self.ahead, 0
-        for _ in range(count):
-            while not (entry := _ENTRY.match(data, at)):
-                more = self.source.file.read(BLOCK_BYTES)
-                if not more or len(data) - at > MOST_WORD:
-                    raise cut_off(self.source.name, "its dictionary, or its header is wrong")
-                data, at = data[at:] + more, 0
-            at = entry.end()
-            yield entry[1]
-        self.ahead = data[at:]
 
-    def rows(self, count: int, dim: int) -> Iterator[tuple[int, Array]]:
-        """The next rows of the matrix in blocks, each with the index of its first."""
-        step = max(1, BLOCK_BYTES // (4 * dim))
-        for first in range(0, count, step):
-            data = self.read(4 * dim * min(step, count - first), "its vectors")
-            yield first, np.frombuffer(data, "<f4").reshape(-1, dim)
-
-    def skip(self, size: int) -> None:
-        known = min(size, len(self.ahead))
-        self.ahead = self.ahead[known:]
-        self.source.skip(size - known)
+def _rows(source: Source, count: int, dim: int) -> Iterator[tuple[int, Array]]:
+    """The next rows of the matrix in blocks, each with the index of its first."""
+    step = max(1, BLOCK_BYTES // (4 * dim))
+    for first in range(0, count, step):
+        data = _read(source, 4 * dim * min(step, count - first), "its vectors")
+        yield first, np.frombuffer(data, "<f4").reshape(-1, dim)
 
 
 def is_fasttext(head: bytes) -> bool:
@@ -94,16 +84,16 @@ def is_fasttext(head: bytes) -> bool:
 
 def read_fasttext(source: Source, selection: Selection) -> Array:
     """The vectors of the words that ``selection`` takes, known to the model or not."""
-    reader, has_magic = _Reader(source), source.head.startswith(_MAGIC)
-    settings = _read_settings(reader, has_magic)
-    entries = reader.entries(settings.n_entries)
+    has_magic = source.head.startswith(_MAGIC)
+    settings = _read_settings(source, has_magic)
+    entries = _entries(source, settings.n_entries)
     known = selection.take_rows(zip(entries, range(settings.n_words), strict=False))
     for _ in entries:
         pass
-    _check_matrix(reader, settings, has_magic)
+    _check_matrix(source, settings, has_magic)
 
     gathered, n_read = bytearray(), int(known.max(initial=-1)) + 1
-    for first, block in reader.rows(n_read, settings.dim):
+    for first, block in _rows(source, n_read, settings.dim):
         start, end = np.searchsorted(known, [first, first + len(block)])
         gathered += block[known[start:end] - first].data
     if not settings.longest:
@@ -113,20 +103,20 @@ def read_fasttext(source: Source, selection: Selection) -> Array:
         if fits and word not in selection.kept and selection.take(word):
             gathered += bytes(4 * settings.dim)
     totals = as_matrix(gathered, settings.dim)
-    reader.skip(4 * settings.dim * (settings.n_words - n_read))
-    counts = _add_subwords(reader, settings, list(selection.kept), totals)
+    source.skip(4 * settings.dim * (settings.n_words - n_read))
+    counts = _add_subwords(source, settings, list(selection.kept), totals)
     counts[: len(known)] += 1
     totals /= np.maximum(counts, 1).astype(np.float32)[:, None]
     return totals
 
 
-def _read_settings(reader: _Reader, has_magic: bool) -> _Settings:
-    name = reader.source.name
-    version = struct.unpack("<4xi", reader.read(8, "its header"))[0] if has_magic else 0
+def _read_settings(source: Source, has_magic: bool) -> _Settings:
+    name = source.name
+    version = struct.unpack("<4xi", _read(source, 8, "its header"))[0] if has_magic else 0
     if version > _NEWEST:
         raise InputError(f"{name} has version {version} of fastText's format. Give its .vec file.")
-    settings = _Settings(*_SETTINGS.unpack(reader.read(_SETTINGS.size, "its header")))
-    if has_magic and struct.unpack("<q", reader.read(8, "its header"))[0] >= 0:
+    settings = _Settings(*_SETTINGS.unpack(_read(source, _SETTINGS.size, "its header")))
+    if has_magic and struct.unpack("<q", _read(source, 8, "its header"))[0] >= 0:
         raise _quantised(name)
     if min(settings) < 0 or settings.longest > _MOST_NGRAM or settings.n_words > settings.n_entries:
         raise damaged(name, "its header is impossible")
@@ -138,18 +128,17 @@ def _read_settings(reader: _Reader, has_magic: bool) -> _Settings:
     return settings._replace(shortest=shortest, longest=0 if none else settings.longest)
 
 
-def _check_matrix(reader: _Reader, settings: _Settings, has_magic: bool) -> None:
-    source = reader.source
-    if has_magic and reader.read(1, "its vectors") != b"\0":
+def _check_matrix(source: Source, settings: _Settings, has_magic: bool) -> None:
+    if has_magic and _read(source, 1, "its vectors") != b"\0":
         raise _quantised(source.name)
-    shape = struct.unpack("<2q", reader.read(16, "its vectors"))
+    shape = struct.unpack("<2q", _read(source, 16, "its vectors"))
     if shape != (settings.n_words + settings.n_buckets, settings.dim):
         raise damaged(source.name, "its matrix is not of the size that its header gives")
     if source.path and os.path.getsize(source.path) < 4 * shape[0] * shape[1]:
         raise cut_off(source.name, "its vectors")
 
 
-def _add_subwords(reader: _Reader, settings: _Settings, words: list[str], totals: Array) -> Array:
+def _add_subwords(source: Source, settings: _Settings, words: list[str], totals: Array) -> Array:
     """Add each word's n-grams to its total in one pass over the buckets, and count them."""
     wrapped = [b"" if w == _END_OF_LINE else f"<{w}>".encode(errors="replace") for w in words]
     buckets, owners = subword_buckets(
@@ -157,7 +146,7 @@ def _add_subwords(reader: _Reader, settings: _Settings, words: list[str], totals
     )
     order = np.argsort(buckets, kind="stable")
     buckets, owners = buckets[order], owners[order]
-    for first, block in reader.rows(int(buckets.max(initial=-1)) + 1, settings.dim):
+    for first, block in _rows(source, int(buckets.max(initial=-1)) + 1, settings.dim):
         start, end = np.searchsorted(buckets, np.array([first, first + len(block)], np.int32))
         add_rows(totals, owners[start:end], block, buckets[start:end] - first)
     return np.bincount(owners, minlength=len(words))

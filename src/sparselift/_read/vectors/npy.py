@@ -4,13 +4,13 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from tokenize import TokenError
 
 import numpy as np
 from numpy.lib import format as npy
 
 from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError
+from sparselift._read.arrays import refusing_bad_arrays
 from sparselift._read.decoding import is_binary, lines_of
 from sparselift._read.source import open_source
 from sparselift._threads import spans
@@ -45,12 +45,8 @@ def open_npy(
     Those that are not float32 in row order are mapped from a temporary copy in the folder ``room``.
     """
     name, words = os.fspath(path), read_words(words_path)
-    try:
+    with refusing_bad_arrays(name):
         matrix: Array = npy.open_memmap(path, mode="r")
-    except (ValueError, TypeError, SyntaxError, TokenError, OverflowError) as error:
-        raise InputError(
-            f"{name} is cut off, or not an array of numbers ({error}). Save it again."
-        ) from None
     if matrix.ndim != 2 or matrix.dtype.kind not in "fiu" or not matrix.size:
         raise InputError(
             f"{name} holds {matrix.dtype} of shape {matrix.shape}. Save a row of numbers a word."

@@ -10,7 +10,7 @@ import numpy as np
 
 from sparselift._errors import InputError
 from sparselift._kernels.numbers import parse_rows
-from sparselift._read.decoding import text_of, wide_encoding
+from sparselift._read.decoding import detect_encoding, text_of
 from sparselift._read.source import Source
 from sparselift._read.vectors.selection import (
     BLOCK_BYTES,
@@ -69,13 +69,16 @@ def _first_word(line: bytes) -> bytes:
 
 def _blocks(source: Source) -> Iterator[bytes]:
     """Whole lines in UTF-8, each ending in a line feed unless it is the last."""
-    text = text_of(source) if wide_encoding(source.head) else None
-    rest, only_returns = b"", None
-    while data := text.read(BLOCK_BYTES).encode() if text else source.file.read(BLOCK_BYTES):
+    rest, only_returns, file = b"", None, source.file
+    if 0 in source.head and detect_encoding(source.head).startswith(("utf-16", "utf-32")):
+        pieces: Iterator[bytes] = map(str.encode, text_of(source))
+    else:
+        pieces = iter(lambda: file.read(BLOCK_BYTES), b"")
+    for data in pieces:
         if only_returns is None:
             data, only_returns = data.removeprefix(codecs.BOM_UTF8), b"\n" not in data[:-1]
         data = rest + (data.replace(b"\r", b"\n") if only_returns else data)
-        end = data.rfind(b"\n") + 1 if len(data) - len(rest) >= BLOCK_BYTES - 3 else len(data)
+        end = data.rfind(b"\n") + 1 if file.peek(1) else len(data)
         rest = data[end:]
         if len(rest) > _MOST_LINE:
             raise InputError(
