@@ -5,26 +5,26 @@ import pytest
 import scipy.sparse as sp
 
 import sparselift as sl
-from sparselift._kernels.near_pairs import near_pairs, tails
+from sparselift._kernels.near_pairs import near_pairs, suffix_norms
 from tests.search import reference
 
 
-@pytest.mark.parametrize("bar", [0.1, 0.6, 0.95])
-def test_prefix_filtering_misses_no_pair(bar):
+@pytest.mark.parametrize("cutoff", [0.1, 0.6, 0.95])
+def test_prefix_filtering_misses_no_pair(cutoff):
     rng = np.random.default_rng(0)
     dense = rng.random((150, 12)) * (rng.random((150, 12)) < np.linspace(0.05, 0.6, 12))
     dense /= np.maximum(np.linalg.norm(dense, axis=1, keepdims=True), 1e-9)
     rows = sp.csr_matrix(dense, dtype=np.float32)
     indptr = rows.indptr.astype(np.int64)
-    lengths = tails(indptr, rows.data)
+    lengths = suffix_norms(indptr, rows.data)
     expected = np.sqrt(np.cumsum(dense[:, ::-1] ** 2, axis=1))[:, ::-1]
     np.testing.assert_allclose(lengths, expected[dense > 0], rtol=1e-5)
 
-    heads = sp.csc_matrix(expected * (dense > 0) * (expected >= bar), dtype=np.float32)
+    heads = sp.csc_matrix(expected * (dense > 0) * (expected >= cutoff), dtype=np.float32)
     prefixes = heads.indptr.astype(np.int64), heads.indices, heads.data
-    found = near_pairs(0, 150, (indptr, rows.indices, rows.data, lengths), prefixes, bar)
+    found = near_pairs(0, 150, (indptr, rows.indices, rows.data, lengths), prefixes, cutoff)
     products = np.triu(dense @ dense.T, 1)
-    assert sorted([a, b] for a, b, _ in found) == np.argwhere(products >= bar).tolist()
+    assert sorted([a, b] for a, b, _ in found) == np.argwhere(products >= cutoff).tolist()
     assert [p for _, _, p in found] == pytest.approx([products[a, b] for a, b, _ in found])
 
 

@@ -143,3 +143,15 @@ def test_a_worker_gets_an_index_of_its_own(index):
     assert copy.search(["walks"]) == index.search(["walks"])
     copy.remove([0])
     assert 0 in index
+
+
+def test_upsert_replaces_known_ids_and_adds_the_others(index):
+    index.upsert(["cook", "look"], ["t", 9])
+    assert index.get(["t", 9, 1, "t"]) == [
+        sl.Document("t", "cook", {"n": 2}),
+        sl.Document(9, "look", {}),
+        None,
+        index["t"],
+    ]
+    index.upsert(["park"], ["t"], fields=[{"m": 1}])
+    assert (len(index), index["t"].fields, index.add(["hunt"])) == (4, {"m": 1}, [10])

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from scipy.spatial.distance import cdist
 
 import sparselift as sl
@@ -207,3 +208,10 @@ def test_the_default_keeps_its_lead_on_real_data(data):
     least = {"Banking77": 84.5, "CLINC150": 84.5, "Cranfield": 38}
     for task in searching_sets.test_sets():
         assert task.mark(searching_peers.ours(task.texts)(task.queries)) > least[task.name]
+
+
+def test_an_alphabetical_table_does_not_make_its_first_words_common():
+    words = [f"a{n:04}" for n in range(6000)]
+    codes = sl.Codes(words, sp.identity(6000, np.float32, "csr"), 0.0, None, words)
+    [hits] = built([words[0], words[-1]], codes).search([f"{words[0]} {words[-1]}"])
+    assert hits[0].score == pytest.approx(hits[1].score)

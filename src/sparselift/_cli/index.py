@@ -2,17 +2,16 @@
 
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import sparselift as sl
 from sparselift._cli.ids import IdColumn, IdReader
 from sparselift._cli.inputs import Reading, column, reads
-from sparselift._cli.search import IndexFile, clip
+from sparselift._cli.search import IndexFile, clip, open_index
 from sparselift._cli.terminal import (
     AsJson,
     CodesSource,
@@ -26,6 +25,7 @@ from sparselift._cli.terminal import (
 from sparselift._cli.where import Where, parse_where
 from sparselift._errors import InputError, OptionError, listing
 from sparselift._store.escape import one_line
+from sparselift._store.lock import locked
 from sparselift._store.output import check_output
 from sparselift._store.progress import progress_line
 
@@ -68,16 +68,13 @@ def create(
     reading: Reading,
 ) -> None:
     """Make an index of a file's texts. Without --id, they are numbered from 0."""
-    from sparselift._search.index import Index
-    from sparselift._search.lock import locked
-
     check_output(output, texts, codes)
     announce_compiling()
     stemmer = None if language.lower() == "none" else language.lower()
-    index = Index(codes, language=stemmer, n_jobs=jobs)
+    index = sl.Index(codes, language=stemmer, n_jobs=jobs)
     with reading.open_texts(texts) as table:
         _take(index, table, id_column, fields, replace=False)
-        index._source["text"] = table.columns[table.text_index]
+        index.metadata["text"] = table.text_column
     with locked(output, _say_waiting):
         index.save(output)
     say(f"Wrote {output}: {_count(len(index))}.")
@@ -98,10 +95,11 @@ def add(
     reading: Reading,
 ) -> None:
     """Add a file's texts to an index. The columns default to those that it was created from."""
-    with _editing(path, jobs) as index:
-        before, earlier = len(index), index._source
+    announce_compiling()
+    with sl.Index.edit(path, n_jobs=jobs, on_wait=_say_waiting) as index:
+        before, earlier = len(index), index.metadata
         id_column = earlier.get("id") if id_column is None else id_column
-        if id_column is None and (replace or index._names_texts()):
+        if id_column is None and (replace or _has_names(index)):
             needs = "--replace needs ids" if replace else f"The texts of {path} have names"
             raise OptionError(f"{needs}. Choose their column with --id.")
         with reading.open_texts(texts, prefer=earlier.get("text")) as table:
@@ -126,7 +124,8 @@ def remove(
     if ids == ["-"]:
         lines = sys.stdin.buffer.read().decode("utf-8-sig", "replace").split("\n")
         ids = [line.strip() for line in lines if line.strip()]
-    with _editing(path, jobs) as index:
+    announce_compiling()
+    with sl.Index.edit(path, n_jobs=jobs, on_wait=_say_waiting) as index:
         found = _held(index, ids)
         if missing := [id for id, held in zip(ids, found, strict=True) if held is None]:
             raise InputError(f"These ids are not in {path}: {listing(missing)}. Check them.")
@@ -145,13 +144,11 @@ def duplicates(
     jobs: Jobs = -1,
 ) -> None:
     """List the pairs of texts that are nearly the same."""
-    from sparselift._search.index import Index
-
     announce_compiling()
-    index = Index._open(path, jobs)
+    index = open_index(path, jobs)
     pairs = index.duplicates(threshold=threshold, where=parse_where(where))
     ids = list({id for pair in pairs for id in (pair.first, pair.second)})
-    texts = dict(zip(ids, index._records(ids).texts, strict=True))
+    texts = {found.id: found.text for found in index.get(ids) if found}
     if as_json:
         for pair in pairs:
             both = {"first_text": texts[pair.first], "second_text": texts[pair.second]}
@@ -169,9 +166,7 @@ def duplicates(
 @index_app.command()
 def info(path: IndexFile, as_json: AsJson = False) -> None:
     """Show an index's size, fields, language and mix of scores."""
-    from sparselift._search.index import Index
-
-    index = Index._open(path)
+    index = open_index(path)
     if as_json:
         facts = {name: getattr(index, name) for name in ("fields", "language", "concept_share")}
         show_json({"n_texts": len(index)} | facts)
@@ -190,15 +185,6 @@ def _say_waiting() -> None:
     say("Waiting for another command that is changing this index.")
 
 
-@contextmanager
-def _editing(path: Path, jobs: int) -> Iterator["Index"]:
-    from sparselift._search.index import Index
-
-    announce_compiling()
-    with Index._edit(path, jobs, _say_waiting) as index:
-        yield index
-
-
 def _take(
     index: "Index", table: "Table", id_column: str | None, fields: list[str] | None, replace: bool
 ) -> int:
@@ -206,12 +192,12 @@ def _take(
     reader = None if id_column is None else IdReader(table, id_column)
     stored = _field_columns(table, fields, reader)
     if len(index) == 0:
-        index._source |= {"id": table.columns[reader.position]} if reader else {}
-        index._source |= {} if fields is None else {"fields": list(stored)}
-    numbered, done = len(index) > 0 and not index._names_texts(), 0
+        index.metadata |= {"id": table.columns[reader.position]} if reader else {}
+        index.metadata |= {} if fields is None else {"fields": list(stored)}
+    numbered, done = reader and len(index) > 0 and not _has_names(index), 0
     with progress_line("Indexing", None) as report:
         for batch in table.batches(_BATCH):
-            ids: list[Id] | None = None
+            values = [_fields(cells, stored) for cells in batch.rows]
             if reader:
                 names = reader.read(batch)
                 held = _held(index, names)
@@ -221,12 +207,13 @@ def _take(
                         f"{table.name}: row {batch.numbers[taken[0]]} has the id "
                         f"{names[taken[0]]!r}, which is in the index. Use --replace to change it."
                     )
-                index.remove([id for id in held if id is not None])
                 ids = [
                     id if id is not None else _number(name) if numbered else name
                     for name, id in zip(names, held, strict=True)
                 ]
-            index.add(batch.texts, ids, fields=[_fields(cells, stored) for cells in batch.rows])
+                index.upsert(batch.texts, ids, fields=values)
+            else:
+                index.add(batch.texts, fields=values)
             done += len(batch.texts)
             report(_count(done))
     return done
@@ -237,7 +224,7 @@ def _field_columns(
 ) -> dict[str, int]:
     """The position of each column to store, by a name of its own."""
     if fields is None:
-        used = (table.text_index, ids.position if ids else None)
+        used = (*table.text_indices, ids.position if ids else None)
         positions = [at for at in range(len(table.columns)) if at not in used]
     else:
         positions = [table.index_of(column(name) or "", "field") for name in fields]
@@ -255,16 +242,15 @@ def _fields(cells: list[str], stored: dict[str, int]) -> dict[str, Any]:
 
 
 def _number(name: str) -> "Id":
-    from sparselift._search.ids import is_id
-
-    return int(name) if _WHOLE_NUMBER.fullmatch(name) and is_id(int(name)) else name
+    whole = _WHOLE_NUMBER.fullmatch(name) and -(1 << 63) <= int(name) < 1 << 63
+    return int(name) if whole else name
 
 
 def _held(index: "Index", names: list[str]) -> list["Id | None"]:
     """The index's own id for each name, which a file cannot mark as a string or a number."""
-    numbers = [_number(name) for name in names]
-    as_name, as_number = index._holds([*names]).tolist(), index._holds(numbers).tolist()
-    return [
-        names[at] if as_name[at] else numbers[at] if as_number[at] else None
-        for at in range(len(names))
-    ]
+    both = zip(index.get(names), index.get(map(_number, names)), strict=True)
+    return [found.id if (found := named or numbered) else None for named, numbered in both]
+
+
+def _has_names(index: "Index") -> bool:
+    return any(isinstance(id, str) for id in index)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import sparselift as sl
 from sparselift._cli.inputs import Reading, reads
 from sparselift._cli.terminal import (
     AsJson,
@@ -19,11 +20,11 @@ from sparselift._cli.terminal import (
     show_table,
 )
 from sparselift._cli.where import Where, parse_where, written
-from sparselift._errors import OptionError
+from sparselift._errors import InputError, OptionError
 from sparselift._store.escape import one_line
 
 if TYPE_CHECKING:
-    from sparselift._search.results import Hit, Match
+    from sparselift import Hit, Index, Match
 
 IndexFile = Annotated[
     Path, typer.Argument(metavar="INDEX", help="A file from `sparselift index create`.")
@@ -70,8 +71,6 @@ def search(
     reading: Reading,
 ) -> None:
     """Find the texts of an index that best match each query."""
-    from sparselift._search.index import Index
-
     if queries == ["-"] and source is None:
         queries, source = None, "-"
     if bool(queries) == (source is not None):
@@ -80,7 +79,7 @@ def search(
         raise OptionError("--text names a column of --queries. Give a query without a flag.")
     tests = parse_where(where)
     announce_compiling()
-    index = Index._open(path, jobs)
+    index = open_index(path, jobs)
     titled, unanswered = source is not None or len(queries or ()) > 1, 0
     for batch in _batches(source, reading) if source is not None else [queries or []]:
         found = index.search(
@@ -103,6 +102,14 @@ def search(
                 _show_hits(hits)
     if unanswered:
         say(f"Queries with no hits: {unanswered:,}." if titled else "No hits.")
+
+
+def open_index(path: Path, jobs: int = -1) -> "Index":
+    index = sl.load(path)
+    if not isinstance(index, sl.Index):
+        raise InputError(f"{path} is not an index. Make one with `sparselift index create`.")
+    index.n_jobs = jobs
+    return index
 
 
 def clip(text: str) -> str:

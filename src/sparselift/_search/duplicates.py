@@ -10,14 +10,14 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 
-from sparselift._kernels.near_pairs import near_pairs, tails
+from sparselift._kernels.near_pairs import near_pairs, suffix_norms
 from sparselift._search.analysis import Analyser, owners
 from sparselift._search.ids import in_order
 from sparselift._search.results import Duplicate, Id
 from sparselift._search.scoring import idf
 from sparselift._search.segment import Segment
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array
+from sparselift._types import Array, BoolArray, IntArray
 
 _ROWS_A_JOB = 2048
 _PAIRS_AT_ONCE = 8192
@@ -26,7 +26,7 @@ _DIGITS = 5  # Scores are rounded to what float32 can vouch for.
 
 def find_duplicates(
     segments: Sequence[Segment],
-    allowed: Sequence[Array],
+    allowed: Sequence[BoolArray],
     analyser: Analyser,
     threshold: float,
     n_jobs: int | None,
@@ -36,16 +36,16 @@ def find_duplicates(
     stems, words = _stem_rows(segments, rows), _word_rows(segments, rows, analyser)
     originals, copies = _copies(ids, stems, words)
     ids, stems, words = [ids[row] for row in originals], stems[originals], words[originals]
-    bar = max(2 * threshold - 1 - 2 * 10.0**-_DIGITS, 1e-9)
+    cutoff = max(2 * threshold - 1 - 2 * 10.0**-_DIGITS, 1e-9)
     indptr, columns = stems.indptr.astype(np.int64), stems.indices.astype(np.int32)
-    lengths = tails(indptr, stems.data)
-    heads = sp.csr_matrix((lengths * (lengths >= bar), columns, indptr), stems.shape).tocsc()
+    lengths = suffix_norms(indptr, stems.data)
+    heads = sp.csr_matrix((lengths * (lengths >= cutoff), columns, indptr), stems.shape).tocsc()
     heads.eliminate_zeros()
     prefixes = heads.indptr.astype(np.int64), heads.indices.astype(np.int32), heads.data
 
     def run(batch: slice) -> list[Duplicate]:
         near = near_pairs(
-            batch.start, batch.stop, (indptr, columns, stems.data, lengths), prefixes, bar
+            batch.start, batch.stop, (indptr, columns, stems.data, lengths), prefixes, cutoff
         )
         found = []
         for part in spans(len(near), _PAIRS_AT_ONCE):
@@ -90,11 +90,11 @@ def _stem_rows(segments: Sequence[Segment], rows: Sequence[Array]) -> sp.csr_mat
     """Unit TF-IDF rows, with the rarest stem in the first column."""
     vocabulary = np.unique(np.concatenate([segment.terms for segment in segments]))
     places = [vocabulary.searchsorted(segment.terms) for segment in segments]
-    holders = np.zeros(len(vocabulary), np.int64)
+    frequencies = np.zeros(len(vocabulary), np.int64)
     for segment, at in zip(segments, places, strict=True):
-        holders[at] += segment.frequencies[:-1]
-    columns = np.argsort(np.argsort(holders, kind="stable"))
-    weights = idf(holders, sum(segment.size for segment in segments)).astype(np.float32)
+        frequencies[at] += segment.frequencies[:-1]
+    columns = np.argsort(np.argsort(frequencies, kind="stable"))
+    weights = idf(frequencies, sum(segment.size for segment in segments)).astype(np.float32)
     blocks = []
     for segment, at, own in zip(segments, places, rows, strict=True):
         offsets, texts, counts = segment.postings
@@ -120,7 +120,7 @@ def _word_rows(
     return sp.vstack(blocks, format="csr")
 
 
-def _cosines(words: sp.csr_matrix, codes: sp.csr_matrix, left: Array, right: Array) -> Array:
+def _cosines(words: sp.csr_matrix, codes: sp.csr_matrix, left: IntArray, right: IntArray) -> Array:
     """The cosine of each pair's concepts, or NaN where a text has none."""
     texts, which = np.unique([left, right], return_inverse=True)
     vectors = (words[texts] @ codes).astype(np.float64)

@@ -10,7 +10,7 @@ from sparselift._search.results import Hit, Match
 from sparselift._search.scoring import SCORES, Blend, Queries
 from sparselift._text.tokens import tokenise
 from sparselift._threads import spans
-from sparselift._types import Array
+from sparselift._types import Array, Float32Array, Float64Array, Int64Array, IntArray
 
 MOST_MATCHES = 1000  # Two long texts have millions.
 _PAIRS_AT_ONCE = 1 << 20
@@ -22,13 +22,13 @@ class _Words:
 
     text: str
     spans: list[list[int]]
-    stems: Array
+    stems: Int64Array
     """The key of each word's stem; 0 for punctuation."""
-    counts: Array
-    rarities: Array
-    vectors: Array
+    counts: IntArray
+    rarities: Float64Array
+    vectors: Float32Array
     """What each word adds to the text's vector, all its occurrences together."""
-    rows: Array
+    rows: IntArray
 
     @classmethod
     def of(cls, text: str, analyser: Analyser, space: str) -> "_Words":
@@ -72,22 +72,22 @@ def explained(
 ) -> list[Hit]:
     """The hits of query ``number``, with their matches."""
     space, measure = SCORES[blend.score]
-    asked = _Words.of(query, analyser, space)
-    term_weights = _term_weights(asked, number, queries, analyser, blend)
+    wanted = _Words.of(query, analyser, space)
+    term_weights = _term_weights(wanted, number, queries, analyser, blend)
 
     def matches(text: str) -> tuple[Match, ...]:
         found = _Words.of(text, analyser, space)
-        fixed, growing = blend.damping
-        damping = fixed + growing * (found.rarities @ (found.counts * (found.stems != 0)))
-        gain = queries.shares[number]
+        intercept, slope = blend.length_norm
+        length_norm = intercept + slope * (found.rarities @ (found.counts * (found.stems != 0)))
+        scale = queries.shares[number]
         if measure == rank.COSINE:
-            lengths = np.linalg.norm(asked.vectors.sum(0)) * np.linalg.norm(found.vectors.sum(0))
-            gain /= lengths or 1
+            lengths = np.linalg.norm(wanted.vectors.sum(0)) * np.linalg.norm(found.vectors.sum(0))
+            scale /= lengths or 1
         pairs: list[tuple[float, float, int, int]] = []
-        for part in spans(len(asked.stems), 1 + _PAIRS_AT_ONCE // (1 + len(found.stems))):
-            repeats = (asked.stems[part, None] == found.stems) * found.counts
-            lexical = repeats * (term_weights[part] / (repeats.sum(axis=1) + damping))[:, None]
-            weights = lexical + gain * (asked.vectors[part] @ found.vectors.T)
+        for part in spans(len(wanted.stems), 1 + _PAIRS_AT_ONCE // (1 + len(found.stems))):
+            repeats = (wanted.stems[part, None] == found.stems) * found.counts
+            lexical = repeats * (term_weights[part] / (repeats.sum(axis=1) + length_norm))[:, None]
+            weights = lexical + scale * (wanted.vectors[part] @ found.vectors.T)
             pairs += [
                 (float(weights[i, j]), lexical[i, j], part.start + i, j)
                 for i, j in _strongest(weights)
@@ -96,10 +96,12 @@ def explained(
         return tuple(describe(found, *pair) for pair in pairs[:MOST_MATCHES])
 
     def describe(found: _Words, weight: float, lexical: float, i: int, j: int) -> Match:
-        shared = queries.shares[number] * asked.vectors[i] * found.vectors[j]
+        shared = queries.shares[number] * wanted.vectors[i] * found.vectors[j]
         concept = analyser.codes.names[shared.argmax()] if shared.any() else None
         start, end = found.spans[j]
-        return Match(asked.written(i), found.written(j), start, end, bool(lexical), concept, weight)
+        return Match(
+            wanted.written(i), found.written(j), start, end, bool(lexical), concept, weight
+        )
 
     return [replace(hit, matches=matches(hit.text)) for hit in hits]
 
@@ -113,13 +115,13 @@ def _strongest(weights: Array) -> list[list[int]]:
 
 
 def _term_weights(
-    asked: _Words, number: int, queries: Queries, analyser: Analyser, blend: Blend
+    wanted: _Words, number: int, queries: Queries, analyser: Analyser, blend: Blend
 ) -> Array:
     """Each query word's part of its stem's BM25 weight."""
     starts, terms, weights = queries.terms
     own = slice(starts[number], starts[number + 1])
     of_stem = dict(zip(queries.vocabulary[terms[own]].tolist(), weights[own], strict=True))
-    parts = asked.counts * analyser.rarity(asked.rows, blend.common)
-    _, stems = np.unique(asked.stems, return_inverse=True)
-    whole = np.array([of_stem.get(stem, 0) for stem in asked.stems.tolist()])
+    parts = wanted.counts * analyser.rarity(wanted.rows, blend.common)
+    _, stems = np.unique(wanted.stems, return_inverse=True)
+    whole = np.array([of_stem.get(stem, 0) for stem in wanted.stems.tolist()])
     return whole * parts / np.bincount(stems, parts)[stems]

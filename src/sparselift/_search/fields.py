@@ -13,9 +13,9 @@ import numpy as np
 
 from sparselift._checks import as_list
 from sparselift._errors import InputError, OptionError
-from sparselift._search.strings import Strings
 from sparselift._store import store
-from sparselift._types import Array
+from sparselift._store.strings import Strings
+from sparselift._types import Array, BoolArray, Int32Array, IntArray
 
 Fields: TypeAlias = dict[str, Any]
 Test: TypeAlias = Callable[[Any], object]
@@ -90,15 +90,15 @@ class Column:
 
     listed: Strings
     """The different values, in JSON."""
-    choices: Array
+    choices: Int32Array
     """Each text's place among them."""
 
     @cached_property
     def values(self) -> list[Any]:
-        parsed = json.loads(f"[{','.join(self.listed.take(np.arange(len(self.listed))))}]")
+        parsed = json.loads(f"[{','.join(self.listed.tolist())}]")
         return [tuple(value) if isinstance(value, list) else value for value in parsed]
 
-    def passing(self, test: Test, among: Array) -> Array:
+    def passing(self, test: Test, among: BoolArray) -> BoolArray:
         """Which of the texts ``among`` have a value, or an item in a list, that passes."""
         passes = np.zeros(len(self.values) + 1, bool)  # The last stands for _ABSENT.
         passes[self.choices[among]], passes[_ABSENT] = True, False
@@ -108,11 +108,11 @@ class Column:
         return among & passes[self.choices]
 
     def pack(self, name: str) -> dict[str, Array]:
-        return self.listed.pack(name) | {f"{name}.choices": self.choices}
+        return store.pack_strings(name, self.listed) | {f"{name}.choices": self.choices}
 
     @classmethod
     def unpack(cls, saved: store.Saved, name: str, count: int) -> Self:
-        listed = Strings.unpack(saved, name, None)
+        listed = saved.packed_strings(name)
         choices = saved.indices(f"{name}.choices", count, below=len(listed), least=_ABSENT)
         column = cls(listed, choices)
         try:
@@ -134,7 +134,7 @@ def columns_of(rows: Sequence[Fields]) -> dict[str, Column]:
     return columns
 
 
-def rows_of(columns: Mapping[str, Column], rows: Array) -> list[Fields]:
+def rows_of(columns: Mapping[str, Column], rows: IntArray) -> list[Fields]:
     found: list[Fields] = [{} for _ in range(len(rows))]
     for name, column in columns.items():
         values = column.values

@@ -12,7 +12,7 @@ from sparselift._errors import InputError, listing
 from sparselift._kernels.spelling import exact_keys
 from sparselift._search.results import Id
 from sparselift._text.tokens import pack
-from sparselift._types import Array
+from sparselift._types import Int64Array
 
 _LIMIT = 1 << 63
 
@@ -24,8 +24,8 @@ def is_id(value: object) -> bool:
     return whole and -_LIMIT <= int(value) < _LIMIT  # type: ignore[call-overload]
 
 
-def as_ids(ids: Iterable[Id], count: int | None = None) -> list[Id]:
-    """Different ids as plain ints and strings: ``count`` of them, if that is given."""
+def as_ids(ids: Iterable[Id], count: int | None = None, *, repeats: bool = False) -> list[Id]:
+    """Plain ints and strings: ``count`` of them if that is given, and all different by default."""
     values = as_list(list(ids) if isinstance(ids, set | frozenset) and not count else ids, "ids")
     if count is not None and len(values) != count:
         raise InputError(f"There are {count:,} texts but {len(values):,} ids. Give one for each.")
@@ -35,7 +35,7 @@ def as_ids(ids: Iterable[Id], count: int | None = None) -> list[Id]:
         plain = list(values)
     else:
         plain = [_plain(value, row) for row, value in enumerate(values)]
-    if len(set(plain)) < len(plain):
+    if not repeats and len(set(plain)) < len(plain):
         repeated = [id for id, times in Counter(plain).items() if times > 1]
         raise InputError(f"These ids are repeated: {listing(repeated)}. Give each once.")
     return plain
@@ -55,7 +55,7 @@ def names_of(ids: list[Id]) -> list[str]:
     return [id if isinstance(id, str) else "" for id in ids]
 
 
-def keys_of(ids: list[Id]) -> Array:
+def keys_of(ids: list[Id]) -> Int64Array:
     """A number is its own key, and a string's is a hash."""
     if set(map(type, ids)) == {int}:
         return np.array(ids, np.int64)

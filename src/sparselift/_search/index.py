@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
@@ -14,20 +14,20 @@ from sparselift._checks import as_texts, whole_number
 from sparselift._codes.bundled import CodesSource, resolve_codes
 from sparselift._codes.codes import Codes
 from sparselift._errors import InputError, OptionError, listing
-from sparselift._search.analysis import Analyser
+from sparselift._search.analysis import VERSION, Analyser
 from sparselift._search.arrange import arrange
 from sparselift._search.duplicates import find_duplicates
 from sparselift._search.explain import explained
 from sparselift._search.fields import as_fields, as_tests
-from sparselift._search.ids import as_ids, in_order, is_id, keys_of
-from sparselift._search.lock import locked
+from sparselift._search.ids import as_ids, is_id, keys_of
 from sparselift._search.results import Document, Duplicate, Hit, Id
 from sparselift._search.retrieve import best_places, hits_at, records_at
 from sparselift._search.scoring import Blend, Queries
 from sparselift._search.segment import MOST_TEXTS, Records, Segment
 from sparselift._store import store
+from sparselift._store.lock import locked
 from sparselift._threads import thread_count
-from sparselift._types import Array, StrPath
+from sparselift._types import BoolArray, Int64Array, StrPath
 
 
 class Index:
@@ -44,6 +44,11 @@ class Index:
         The Snowball stemmer for BM25, such as "german"; ``None`` leaves words whole.
     n_jobs : int, default=-1
         Threads; -1 is all cores.
+
+    Attributes
+    ----------
+    metadata : dict
+        JSON values that are saved with the index. The commands keep the names of its columns here.
 
     Examples
     --------
@@ -62,7 +67,7 @@ class Index:
         self._analyser = Analyser(resolve_codes(codes), language)
         self._segments: tuple[Segment, ...] = ()
         self._next_id = 0
-        self._source: dict[str, Any] = {}  # The columns that `sparselift index` first read.
+        self.metadata: dict[str, Any] = {}
         self._editing = threading.Lock()
 
     @property
@@ -103,15 +108,13 @@ class Index:
         with self._editing:
             numbered = range(self._next_id, self._next_id + len(rows))
             new = as_ids(numbered if ids is None else ids, len(rows))
-            taken = [new[at] for at in np.flatnonzero(self._holds(new))]
+            taken = [new[at] for at in np.flatnonzero(_locate(self._segments, new) >= 0)]
             if taken:
                 raise InputError(
                     f"These ids are already in the index: {listing(taken)}. "
                     "Replace those texts, or choose other ids."
                 )
             self._change(np.empty(0, np.int64), Records(new, rows, stored))
-            highest = max((id for id in new if isinstance(id, int)), default=-1)
-            self._next_id = max(self._next_id, highest + 1)
         return new
 
     def replace(
@@ -122,19 +125,48 @@ class Index:
         fields: Iterable[Mapping[str, Any]] | None = None,
     ) -> None:
         """Give these ids new texts. They keep their fields unless new ones are given."""
+        self._write(texts, ids, fields, self._places)
+
+    def upsert(
+        self,
+        texts: Iterable[str],
+        ids: Iterable[Id],
+        *,
+        fields: Iterable[Mapping[str, Any]] | None = None,
+    ) -> None:
+        """``replace`` the texts whose ids are in the index and ``add`` the others, in one edit."""
+        self._write(texts, ids, fields, lambda ids: _locate(self._segments, ids))
+
+    def _write(
+        self,
+        texts: Iterable[str],
+        ids: Iterable[Id],
+        fields: Iterable[Mapping[str, Any]] | None,
+        locate: Callable[[list[Id]], Int64Array],
+    ) -> None:
         rows = as_texts(texts)
-        known, stored = as_ids(ids, len(rows)), as_fields(fields, len(rows))
+        checked, stored = as_ids(ids, len(rows)), as_fields(fields, len(rows))
         with self._editing:
-            places = self._places(known)
+            places = locate(checked)
             if fields is None:
-                stored = self._records(known).fields
-            self._change(places, Records(known, rows, stored))
+                stored = [old.fields if old else {} for old in self.get(checked)]
+            self._change(places[places >= 0], Records(checked, rows, stored))
 
     def remove(self, ids: Iterable[Id]) -> None:
         """Remove the texts with these ids."""
         known = as_ids(ids)
         with self._editing:
             self._change(self._places(known), Records([], [], []))
+
+    def get(self, ids: Iterable[Id]) -> list[Document | None]:
+        """The document of each id, or None for one that is not in the index."""
+        segments = self._segments
+        places = _locate(segments, as_ids(ids, repeats=True))
+        found = np.unique(places[places >= 0])
+        documents = dict(
+            zip(found.tolist(), map(Document, *records_at(segments, found)), strict=True)
+        )
+        return list(map(documents.get, places.tolist()))
 
     def search(
         self,
@@ -213,38 +245,37 @@ class Index:
             "next_id": next_id,
             "language": self.language,
             "stemmer": Stemmer.version(),
-            "source": self._source,
+            "analyser": self._analyser.version,
+            "source": self.metadata,
         }
         store.write(path, "index", arrays, details)
 
     @classmethod
-    def edit(cls, path: StrPath) -> AbstractContextManager[Self]:
+    @contextmanager
+    def edit(
+        cls, path: StrPath, *, n_jobs: int = -1, on_wait: Callable[[], object] | None = None
+    ) -> Iterator[Self]:
         """Open a saved index, and save it when the ``with`` block ends without an error.
 
         Processes that edit the same file take turns, so none loses another's changes.
+        ``on_wait`` is called if this one has to wait.
         """
-        return cls._edit(path, -1, lambda: None)
-
-    @classmethod
-    @contextmanager
-    def _edit(cls, path: StrPath, n_jobs: int, on_wait: Callable[[], None]) -> Iterator[Self]:
         if not Path(path).is_file():  # A wrong path should not leave a lock file behind.
             raise InputError(f"There is no index at {path}. Check the path, or create one first.")
         with locked(path, on_wait):
-            index = cls._open(path, n_jobs)
+            index = cls._unpack(store.read(path, "index", mapped=True), n_jobs)
             yield index
             index.save(path)
-
-    @classmethod
-    def _open(cls, path: StrPath, n_jobs: int = -1) -> Self:
-        return cls._unpack(store.read(path, "index", mapped=True), n_jobs)
 
     @classmethod
     def _unpack(cls, saved: store.Saved, n_jobs: int = -1) -> Self:
         codes = Codes._unpack(saved)
         index = cls(codes, language=saved.detail("language", str, type(None)), n_jobs=n_jobs)
+        version = saved.detail("analyser", int) if saved.format > 1 else 1
+        saved.require(1 <= version <= VERSION, "its analyser is unknown")
+        index._analyser = Analyser(codes, index.language, version)
         index._next_id = saved.detail("next_id", int)
-        index._source = saved.detail("source", dict)
+        index.metadata = saved.detail("source", dict)
         index._segments = tuple(
             Segment.unpack(saved, f"segment.{number}", len(codes))
             for number in range(saved.detail("segments", int))
@@ -256,18 +287,7 @@ class Index:
             index._segments = arrange((), records, index._analyser, index.n_jobs)
         return index
 
-    def _names_texts(self) -> bool:
-        """Whether any id is a string."""
-        return any(np.diff(s.names.offsets)[s.alive].any() for s in self._segments)
-
-    def _holds(self, ids: list[Id]) -> Array:
-        return _locate(self._segments, ids) >= 0
-
-    def _records(self, ids: list[Id]) -> Records:
-        ordered, which = np.unique(self._places(ids), return_inverse=True)
-        return records_at(self._segments, ordered).take(which)
-
-    def _places(self, ids: list[Id]) -> Array:
+    def _places(self, ids: list[Id]) -> Int64Array:
         places = _locate(self._segments, ids)
         missing = [ids[at] for at in np.flatnonzero(places < 0)]
         if missing:
@@ -277,29 +297,30 @@ class Index:
             )
         return places
 
-    def _change(self, removed: Array, added: Records, *, purge: bool = False) -> None:
+    def _change(self, removed: Int64Array, added: Records, *, purge: bool = False) -> None:
         segments = list(self._segments)
         numbers, rows = np.divmod(removed, MOST_TEXTS)
         for number in np.unique(numbers):
             segments[number] = segments[number].without(rows[numbers == number])
         self._segments = arrange(segments, added, self._analyser, self.n_jobs, purge=purge)
+        highest = max((id for id in added.ids if isinstance(id, int)), default=-1)
+        self._next_id = max(self._next_id, highest + 1)
 
     def __len__(self) -> int:
         return sum(segment.size for segment in self._segments)
 
     def __contains__(self, id: Any) -> bool:
-        return is_id(id) and bool(self._holds([id])[0])
+        return is_id(id) and bool(_locate(self._segments, [id])[0] >= 0)
 
     def __getitem__(self, id: Id) -> Document:
-        segments = self._segments
-        if not is_id(id) or (places := _locate(segments, [id]))[0] < 0:
+        if not is_id(id) or (document := self.get([id])[0]) is None:
             raise KeyError(id)
-        ids, texts, fields = records_at(segments, places)
-        return Document(ids[0], texts[0], fields[0])
+        return document
 
     def __iter__(self) -> Iterator[Id]:
-        ids = (id for s in self._segments for id in s.ids(np.flatnonzero(s.alive)))
-        return iter(sorted(ids, key=in_order))
+        ids = [id for s in self._segments for id in s.ids(np.flatnonzero(s.alive))]
+        numbers = sorted(id for id in ids if isinstance(id, int))
+        return iter([*numbers, *sorted(id for id in ids if isinstance(id, str))])
 
     def __repr__(self) -> str:
         return f"Index({len(self):,} texts)"
@@ -312,7 +333,7 @@ class Index:
         vars(self).update(state, _editing=threading.Lock())
 
 
-def _locate(segments: tuple[Segment, ...], ids: list[Id]) -> Array:
+def _locate(segments: tuple[Segment, ...], ids: list[Id]) -> Int64Array:
     """The place of each id, or -1."""
     keys, places = keys_of(ids), np.full(len(ids), -1)
     for number, segment in enumerate(segments):
@@ -325,7 +346,7 @@ def _field_names(segments: tuple[Segment, ...]) -> list[str]:
     return sorted({name for s in segments for name in s.columns if s.has_field(name)})
 
 
-def _allowed(segments: tuple[Segment, ...], where: Mapping[str, Any] | None) -> list[Array]:
+def _allowed(segments: tuple[Segment, ...], where: Mapping[str, Any] | None) -> list[BoolArray]:
     tests = as_tests(where)
     for name in tests if segments else ():
         if not any(segment.has_field(name) for segment in segments):

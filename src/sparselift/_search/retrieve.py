@@ -14,7 +14,7 @@ from sparselift._search.results import Hit
 from sparselift._search.scoring import SCORES, Blend, Queries
 from sparselift._search.segment import MOST_TEXTS, Records, Segment
 from sparselift._threads import map_threads, spans, thread_count
-from sparselift._types import Array
+from sparselift._types import Array, BoolArray, Float32Array, Float64Array, Int64Array
 
 _EMPTY = -1
 _FEW_QUERIES = 4  # Fewer are quicker one at a time.
@@ -23,13 +23,13 @@ _MANY_WORDS = 400_000  # So many words of text have a large vocabulary.
 _NO_QUERY = np.array([[0], [0], [np.inf]])
 _LEAST_SCORE = np.finfo(np.float32).tiny
 _ROUNDING = 1e-3  # How far float32 may take a long text's cosine above 1.
-_scratch = threading.local()
+_workspace = threading.local()
 
 
 def best_places(
     queries: Queries,
     segments: Sequence[Segment],
-    allowed: Sequence[Array],
+    allowed: Sequence[BoolArray],
     analyser: Analyser,
     blend: Blend,
     k: int,
@@ -44,36 +44,36 @@ def best_places(
     own_squares = rank.squared_lengths(bags, space, analyser.n_concepts)
     limits = _limits(measure, queries.shares, own_squares)
     texts = [
-        segment.for_ranking(analyser, name, blend.damping, mask, number * MOST_TEXTS)
+        segment.for_ranking(analyser, name, blend.length_norm, mask, number * MOST_TEXTS)
         for number, (segment, mask) in enumerate(zip(segments, allowed, strict=True))
     ]
     width, kernel = (1, rank.rank_one) if count < _FEW_QUERIES else (rank.LANES, rank.rank_many)
     groups, n_words = spans(count, width), len(analyser.codes)
     threads = thread_count(n_jobs) if count * blend.n_texts > _WORTH_A_THREAD else 1
     # Where there are too few queries to go round, threads share out the segments instead.
-    teams = max(1, min(threads // len(groups), blend.n_texts // MOST_TEXTS))
+    shards = max(1, min(threads // len(groups), blend.n_texts // MOST_TEXTS))
     large = sum(len(segment.words.rows) for segment in segments) > _MANY_WORDS
     columns = analyser.columns(name) if width == 1 and large and blend.share else None
-    scores = np.tile(limits[2, :, None], (teams, 1, k))
+    scores = np.tile(limits[2, :, None], (shards, 1, k))
     keys, places = np.zeros(scores.shape, np.int64), np.full(scores.shape, _EMPTY)
 
     def run(job: tuple[int, slice]) -> None:
-        team, own = job
+        shard, own = job
         terms, weights = queries.side_by_side(own, width)
         vectors = aligned_zeros(analyser.n_concepts, width)
         rank.fill_vectors((bags[0], bags[1][own], bags[2][own]), space, vectors)
         lanes = np.full((3, width), _NO_QUERY, np.float32)
         lanes[:, : own.stop - own.start] = limits[:, own]
-        products, known = _room_for_products(n_words, width), np.zeros(n_words, bool)
+        products, computed = _products_buffer(n_words, width), np.zeros(n_words, bool)
         if columns:
             rank.fill_products(vectors, columns, products)
-            known = known[:0]
-        group = rank.Group(weights, vectors, lanes[0], lanes[1], lanes[2], products, known)
-        best = scores[team, own], keys[team, own], places[team, own]
-        for number in range(team, len(segments), teams):
+            computed = computed[:0]
+        group = rank.QueryGroup(weights, vectors, lanes[0], lanes[1], lanes[2], products, computed)
+        best = scores[shard, own], keys[shard, own], places[shard, own]
+        for number in range(shard, len(segments), shards):
             kernel(group, texts[number], queries.slots[number][terms], space, measure, best)
 
-    map_threads(run, [(team, own) for own in groups for team in range(teams)], threads)
+    map_threads(run, [(shard, own) for own in groups for shard in range(shards)], threads)
     scores, keys, places = (np.concatenate(part, axis=1) for part in (scores, keys, places))
     order = np.arange(count)[:, None], np.lexsort((keys, -scores))[:, :k]
     if measure == rank.EUCLIDEAN:
@@ -81,8 +81,8 @@ def best_places(
     return scores[order], places[order]
 
 
-def _limits(measure: int, shares: Array, squares: Array) -> Array:
-    """Rows of the queries' gains, reaches and first bars, as a `rank.Group` has them."""
+def _limits(measure: int, shares: Float64Array, squares: Float32Array) -> Array:
+    """Rows of the queries' scales, upper bounds and first thresholds."""
     lifted, limits = (squares > 0) & (shares > 0), np.empty((3, len(shares)), np.float32)
     limits[2] = _LEAST_SCORE
     if measure == rank.COSINE:
@@ -95,15 +95,15 @@ def _limits(measure: int, shares: Array, squares: Array) -> Array:
     return limits
 
 
-def _room_for_products(n_words: int, width: int) -> Array:
+def _products_buffer(n_words: int, width: int) -> Array:
     """This thread's own. Fresh pages from the system would cost more than a small search."""
-    kept = vars(_scratch).setdefault("products", {})
+    kept = vars(_workspace).setdefault("products", {})
     if width not in kept or len(kept[width]) < n_words:
         kept[width] = aligned_zeros(n_words, width)
     return kept[width][:n_words]
 
 
-def records_at(segments: Sequence[Segment], places: Array) -> Records:
+def records_at(segments: Sequence[Segment], places: Int64Array) -> Records:
     """The documents at these places, which are sorted."""
     found = Records([], [], [])
     edges = places.searchsorted(np.arange(len(segments) + 1) * MOST_TEXTS).tolist()
@@ -113,7 +113,9 @@ def records_at(segments: Sequence[Segment], places: Array) -> Records:
     return found
 
 
-def hits_at(segments: Sequence[Segment], scores: Array, places: Array) -> list[list[Hit]]:
+def hits_at(
+    segments: Sequence[Segment], scores: Float32Array, places: Int64Array
+) -> list[list[Hit]]:
     filled = places != _EMPTY
     distinct, which = np.unique(places[filled], return_inverse=True)
     found, at = records_at(segments, distinct), which.tolist()

@@ -15,7 +15,7 @@ from sparselift._errors import OptionError
 from sparselift._kernels import rank
 from sparselift._search.analysis import Analysed, Analyser, Words, owners
 from sparselift._search.segment import Segment
-from sparselift._types import Array
+from sparselift._types import Array, Float64Array, Int64Array, IntArray
 
 K1, B = 1.5, 0.75
 
@@ -30,7 +30,7 @@ SCORES = {
 }
 
 # Each pair is the value for long or technical texts, then for short everyday ones.
-# `python -m benchmarks.searching_defaults` shows them on the validation sets.
+# `python -m benchmarks.searching defaults` shows them on the validation sets.
 _SHARE = (0.15, 0.65)
 _COMMON_IN_QUERIES = (300, 30)
 _FAMILIARITY = (0.62, 0.76)
@@ -46,7 +46,7 @@ class Blend:
     share: float
     """The concepts' share, s."""
     common: float
-    """The place in the codes at which a query's word counts half in BM25."""
+    """The frequency rank at which a query's word counts half in BM25."""
     n_texts: int
     mean_length: float
 
@@ -58,21 +58,21 @@ class Blend:
         n_texts = sum(segment.size for segment in segments)
         length, familiar = (sum(segment.totals[i] for segment in segments) for i in range(2))
         mean_length = length / n_texts if length else 1.0
-        casual = _casualness(length, familiar, mean_length)
+        informal = _informality(length, familiar, mean_length)
         if score != "auto":
             share = float(score != "bm25")
         elif share is None:
-            share = _SHARE[0] + casual * (_SHARE[1] - _SHARE[0])
-        common = _COMMON_IN_QUERIES[0] ** (1 - casual) * _COMMON_IN_QUERIES[1] ** casual
+            share = _SHARE[0] + informal * (_SHARE[1] - _SHARE[0])
+        common = _COMMON_IN_QUERIES[0] ** (1 - informal) * _COMMON_IN_QUERIES[1] ** informal
         return cls(score, fraction("concept_share", share), common, n_texts, mean_length)
 
     @property
-    def damping(self) -> tuple[Any, Any]:
+    def length_norm(self) -> tuple[Any, Any]:
         """BM25 divides a count by itself, plus the first, plus the second times the length."""
         return np.float32(K1 * (1 - B)), np.float32(K1 * B / self.mean_length)
 
 
-def _casualness(length: float, familiar: float, mean_length: float) -> float:
+def _informality(length: float, familiar: float, mean_length: float) -> float:
     """1 for short texts in everyday words; 0 for long or technical ones.
 
     Everyday things can be said in many ways, and a short text says each only once, so shared words
@@ -89,14 +89,14 @@ def _casualness(length: float, familiar: float, mean_length: float) -> float:
 class Queries:
     """Queries, weighted for one state of an index."""
 
-    vocabulary: Array
+    vocabulary: Int64Array
     """The keys of all their stems."""
     terms: tuple[Array, Array, Array]
     """Where each query starts, its stems' places in the vocabulary, and their BM25 weights."""
     slots: list[Array]
     """For each segment, where it has each stem."""
     words: Words
-    shares: Array
+    shares: Float64Array
     """The concepts' share of each query's score."""
 
     @classmethod
@@ -106,14 +106,16 @@ class Queries:
         count, owner = len(found.term_starts) - 1, owners(found.term_starts)
         vocabulary, terms = np.unique(found.terms, return_inverse=True)
         slots = [segment.slots(vocabulary) for segment in segments]
-        holders = np.sum([s.frequencies[at] for s, at in zip(segments, slots, strict=True)], axis=0)
-        weights = idf(holders, blend.n_texts)[terms] * analyser.rarity(
+        frequencies = np.sum(
+            [s.frequencies[at] for s, at in zip(segments, slots, strict=True)], axis=0
+        )
+        weights = idf(frequencies, blend.n_texts)[terms] * analyser.rarity(
             found.term_rows, blend.common
         )
 
         # A word that is in no text but has a code leaves its part to the concepts. One that is in
         # a text but has no code, such as an order number, takes its part from them.
-        coded, held = found.term_rows >= 0, holders[terms] > 0
+        coded, held = found.term_rows >= 0, frequencies[terms] > 0
         total = np.bincount(owner, weights * (coded | held), count)
         total = np.where(total > 0, total, 1)
         shares = np.full(count, blend.share)
@@ -141,5 +143,5 @@ class Queries:
         return distinct, lanes
 
 
-def idf(holders: Array, n_texts: int) -> Array:
-    return np.log1p((n_texts - holders + 0.5) / (holders + 0.5))
+def idf(frequencies: IntArray, n_texts: int) -> Array:
+    return np.log1p((n_texts - frequencies + 0.5) / (frequencies + 0.5))

@@ -17,9 +17,9 @@ from sparselift._search.analysis import Analyser, Words, owners
 from sparselift._search.fields import Column, Fields, Test, columns_of, rows_of
 from sparselift._search.ids import keys_of, names_of
 from sparselift._search.results import Id
-from sparselift._search.strings import Strings
 from sparselift._store import store
-from sparselift._types import Array
+from sparselift._store.strings import Strings
+from sparselift._types import Array, BoolArray, Float32Array, Int64Array, IntArray, UInt16Array
 
 MOST_TEXTS = 1 << 16  # So a text's number takes two bytes, and all scores fit a core's cache.
 _MOST_REPEATS = (1 << 16) - 1
@@ -37,27 +37,27 @@ class Records(NamedTuple):
         self.texts.extend(more.texts)
         self.fields.extend(more.fields)
 
-    def take(self, rows: Array) -> "Records":
+    def take(self, rows: IntArray) -> "Records":
         order = rows.tolist()
         return Records._make(list(map(column.__getitem__, order)) for column in self)
 
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    keys: Array
+    keys: Int64Array
     names: Strings
     texts: Strings
     columns: dict[str, Column]
-    terms: Array
+    terms: Int64Array
     """The keys of the stems, sorted."""
-    postings: tuple[Array, Array, Array]
+    postings: tuple[Int64Array, UInt16Array, UInt16Array]
     """Where each term starts, the texts that hold it, and how often."""
     words: Words
-    lengths: Array
+    lengths: Float32Array
     """The sum of the rarities of a text's words."""
-    familiar: Array
+    familiar: Float32Array
     """The part of that length which is everyday words."""
-    alive: Array
+    alive: BoolArray
     """False for a text that has been removed."""
     squares: dict[str, Array] = field(default_factory=dict)
     """The squared lengths of the texts' vectors, for each space that has been searched."""
@@ -65,7 +65,7 @@ class Segment:
     @classmethod
     def build(cls, records: Records, analyser: Analyser, n_jobs: int | None) -> Self:
         found, count = analyser.analyse(records.texts, n_jobs), len(records.texts)
-        # With texts of one length together, the processor foresees where each one's words end.
+        # With texts of one length together, the branch predictor knows where each one's words end.
         order = np.argsort(found.words.repeats - found.words.starts[:-1], kind="stable")
         found, records = found.take(order), records.take(order)
         rarity, owner = analyser.rarity(found.term_rows), owners(found.term_starts)
@@ -84,7 +84,7 @@ class Segment:
         segment.squared_lengths(analyser, "concepts")
         return segment
 
-    def without(self, rows: Array) -> Self:
+    def without(self, rows: IntArray) -> Self:
         alive = self.alive.copy()
         alive[rows] = False
         return replace(self, alive=alive)
@@ -120,12 +120,12 @@ class Segment:
         rows = rows[np.argsort(self.keys[rows], kind="stable")]
         return self.keys[rows], np.append(rows, -1)
 
-    def find(self, keys: Array) -> Array:
+    def find(self, keys: Int64Array) -> Array:
         """The row of each id's key, or -1."""
         ordered, rows = self._by_key
         return rows[_places(ordered, keys)]
 
-    def slots(self, terms: Array) -> Array:
+    def slots(self, terms: Int64Array) -> Array:
         """The place of each term, or -1."""
         return _places(self.terms, terms)
 
@@ -140,15 +140,15 @@ class Segment:
         self,
         analyser: Analyser,
         space: str,
-        damping: tuple[float, float],
-        allowed: Array,
+        length_norm: tuple[float, float],
+        allowed: BoolArray,
         base: int,
-    ) -> rank.Texts:
+    ) -> rank.SegmentArrays:
         bags, squares = self.words.bags(space), self.squared_lengths(analyser, space)
-        return rank.Texts(
+        return rank.SegmentArrays(
             self.postings,
             self.lengths,
-            damping,
+            length_norm,
             bags,
             self._vocabulary,
             squares,
@@ -169,13 +169,13 @@ class Segment:
             allowed = self.columns[name].passing(test, allowed)
         return allowed
 
-    def ids(self, rows: Array) -> list[Id]:
+    def ids(self, rows: IntArray) -> list[Id]:
         numbers: list[Id] = self.keys[rows].tolist()
         if len(self.names.data) == 0:
             return numbers
         return [name or key for name, key in zip(self.names.take(rows), numbers, strict=True)]
 
-    def records(self, rows: Array | None = None) -> Records:
+    def records(self, rows: IntArray | None = None) -> Records:
         """The documents in these rows, or all that have not been removed."""
         rows = np.flatnonzero(self.alive) if rows is None else rows
         return Records(self.ids(rows), self.texts.take(rows), rows_of(self.columns, rows))
@@ -196,7 +196,7 @@ class Segment:
             "familiar": self.familiar,
             "squares": self.squares["concepts"],
         }
-        arrays |= self.names.pack("names") | self.texts.pack("texts")
+        arrays |= store.pack_strings("names", self.names) | store.pack_strings("texts", self.texts)
         arrays |= store.pack_strings("fields", list(self.columns))
         for number, column in enumerate(self.columns.values()):
             arrays |= column.pack(f"fields.{number}")
@@ -231,8 +231,8 @@ class Segment:
         )
         return cls(
             keys,
-            Strings.unpack(saved, f"{name}.names", count),
-            Strings.unpack(saved, f"{name}.texts", count),
+            saved.packed_strings(f"{name}.names", count),
+            saved.packed_strings(f"{name}.texts", count),
             {
                 title: Column.unpack(saved, f"{name}.fields.{number}", count)
                 for number, title in enumerate(saved.strings(f"{name}.fields"))
@@ -247,7 +247,7 @@ class Segment:
         )
 
 
-def _invert(terms: Array, starts: Array) -> tuple[Array, tuple[Array, Array, Array]]:
+def _invert(terms: Int64Array, starts: Int64Array) -> tuple[Array, tuple[Array, Array, Array]]:
     numbers, firsts = keys.number(terms)
     distinct, places = np.unique(terms[firsts], return_inverse=True)
     ones, shape = np.ones(len(terms), np.int32), (len(starts) - 1, len(distinct))
@@ -257,7 +257,7 @@ def _invert(terms: Array, starts: Array) -> tuple[Array, tuple[Array, Array, Arr
     return distinct, (counts.indptr.astype(np.int64), counts.indices.astype(np.uint16), repeats)
 
 
-def _places(ordered: Array, wanted: Array) -> Array:
+def _places(ordered: Int64Array, wanted: Int64Array) -> Array:
     if len(ordered) == 0:
         return np.full(len(wanted), -1)
     places = ordered.searchsorted(wanted)

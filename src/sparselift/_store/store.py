@@ -5,7 +5,6 @@ import mmap
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,10 +15,11 @@ from numpy.typing import DTypeLike
 
 from sparselift._errors import InputError
 from sparselift._store.output import replacing
+from sparselift._store.strings import Strings, continues, offsets_of
 from sparselift._types import Array, StrPath
 
 # The newest format of each kind of file. Its reader finds a file's own in ``Saved.format``.
-FORMATS = {"codes": 1, "classifier": 1, "index": 1, "checkpoint": 1}
+FORMATS = {"codes": 2, "classifier": 2, "index": 2, "checkpoint": 1}
 TOKENISER = 1
 
 _DTYPES = {
@@ -98,13 +98,10 @@ def _checksum(record: Mapping[str, Any], arrays: Mapping[str, Array]) -> int:
     return total
 
 
-def pack_strings(name: str, strings: Sequence[str]) -> dict[str, Array]:
+def pack_strings(name: str, strings: Sequence[str] | Strings) -> dict[str, Array]:
     """The arrays from which ``Saved.strings(name)`` gives the strings back."""
-    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
-    return {
-        f"{name}.utf8": np.frombuffer("".join(strings).encode("utf-8", "surrogatepass"), np.uint8),
-        f"{name}.lengths": narrow(lengths),
-    }
+    packed = strings if isinstance(strings, Strings) else Strings.of(strings)
+    return {f"{name}.utf8": packed.data, f"{name}.sizes": narrow(np.diff(packed.offsets))}
 
 
 def narrow(counts: Array) -> Array:
@@ -158,18 +155,25 @@ class Saved:
 
     def offsets(self, name: str, rows: int | None, *, total: int) -> Array:
         """The start of each row and the end of the last, from saved lengths that sum to total."""
-        lengths = self.indices(name, rows, below=total + 1)
-        offsets = np.zeros(len(lengths) + 1, np.int64)
-        np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+        offsets = offsets_of(self.indices(name, rows, below=total + 1))
         self.require(offsets[-1] == total, f"{name} does not add up")
         return offsets
 
     def strings(self, name: str, count: int | None = None) -> list[str]:
         """The strings that ``pack_strings`` saved."""
-        data = self.array(f"{name}.utf8", np.uint8, None).tobytes()
+        return self.packed_strings(name, count).tolist()
+
+    def packed_strings(self, name: str, count: int | None = None) -> Strings:
+        """The same strings, checked but left undecoded."""
+        data = self.array(f"{name}.utf8", np.uint8, None)
         try:
-            text = data.decode("utf-8", "surrogatepass")
+            length = len(str(data.data, "utf-8", "surrogatepass"))
         except UnicodeDecodeError:
             self.refuse(f"{name} is not UTF-8")
-        offsets = self.offsets(f"{name}.lengths", count, total=len(text))
-        return [text[start:stop] for start, stop in pairwise(offsets.tolist())]
+        if f"{name}.lengths" in self.arrays:  # Format 1 counted some lists in characters.
+            starts = np.append(np.flatnonzero(~continues(data)), len(data))
+            return Strings(data, starts[self.offsets(f"{name}.lengths", count, total=length)])
+        offsets = self.offsets(f"{name}.sizes", count, total=len(data))
+        cut = continues(data[offsets[offsets < len(data)]]).any()
+        self.require(not cut, f"{name} is cut inside a character")
+        return Strings(data, offsets)

@@ -8,7 +8,7 @@ from sparselift._types import StrPath
 
 
 @contextmanager
-def locked(path: StrPath, on_wait: Callable[[], None]) -> Iterator[None]:
+def locked(path: StrPath, on_wait: Callable[[], object] | None) -> Iterator[None]:
     """Hold the lock of ``path``. The system frees it if the process dies.
 
     It is on a file of its own, since saving puts a new file in the place of ``path``.
@@ -20,7 +20,8 @@ def locked(path: StrPath, on_wait: Callable[[], None]) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        on_wait()
+        if on_wait:
+            on_wait()
         lock.acquire()
     try:
         yield
