@@ -11,7 +11,6 @@ import sparselift as sl
 from benchmarks.common import glove, print_table, split
 from benchmarks.recovering_texts import MARKS, Doc, known_words, mark, means, sample, sst
 from sparselift._recover.defences import defences
-from sparselift._recover.pieces import read_with_pieces
 
 TRANSFORMER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -113,4 +112,4 @@ def _model2vec(texts: list[str]) -> tuple[np.ndarray, list[Doc], sl.Vectors]:
     docs = [[model.tokens[i] for i in ids] for ids in model.tokenize(texts)]
     with tempfile.TemporaryDirectory() as folder:
         model.save_pretrained(folder)
-        return model.encode(texts), docs, read_with_pieces(folder)
+        return model.encode(texts), docs, sl.Vectors.read(folder, pieces=True)

@@ -14,9 +14,9 @@ import sparselift as sl
 from benchmarks.common import data, lines, print_table, sentences
 from benchmarks.papers.logistic import COSTS, logistic
 from benchmarks.papers.study import Study
-from sparselift._evaluate.folds import sample, splits
 from sparselift._evaluate.matrices import unit_rows
 from sparselift._evaluate.ngrams import count_ngrams, nbsvm, seen_in
+from sparselift._evaluate.plan import sample, splits
 from sparselift._evaluate.pooling import KnownWords
 from sparselift._text.tokens import split
 from sparselift._text.vocabulary import Vocabulary

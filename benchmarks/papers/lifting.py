@@ -6,14 +6,15 @@ import numpy as np
 import scipy.sparse as sp
 
 from benchmarks.common import lines, print_table
+from benchmarks.papers.spaces import Euclidean, Precomputed
 from benchmarks.papers.study import Study, with_mean
 from benchmarks.papers.texts import SETS, Texts, word_table
+from benchmarks.papers.wordlevel import dist_ratio, word_similarity
 from sparselift._evaluate.coders import CODERS
 from sparselift._evaluate.matrices import unit_rows
 from sparselift._evaluate.models import neighbours, rbf_svm
-from sparselift._evaluate.spaces import Cosine, Euclidean, Precomputed
-from sparselift._evaluate.themes import THEMES, shared_concept
-from sparselift._evaluate.wordlevel import dist_ratio, word_similarity
+from sparselift._evaluate.spaces import Cosine
+from sparselift._report.themes import THEMES, shared_concept
 
 METHODS = ["one-hot", "tfidf", "mean", "sif", "concat", *CODERS, "lift-binary", "lift"]
 FITTED = ("tfidf", "sif")

@@ -8,9 +8,9 @@ from sklearn.svm import SVC
 
 from benchmarks.common import print_table
 from benchmarks.papers.lifting import METHODS
+from benchmarks.papers.spaces import Euclidean
 from benchmarks.papers.study import Study
 from benchmarks.papers.texts import Texts
-from sparselift._evaluate.spaces import Euclidean
 
 AS_ARRAY = ", as an array"
 # Weights change no time, so lifting's second row is for its other layout.

@@ -8,10 +8,11 @@ import scipy.sparse as sp
 import sparselift as sl
 from benchmarks.common import sentences
 from benchmarks.papers.study import Study
+from sparselift._classify.folds import assign_folds
 from sparselift._evaluate.coders import CODERS, sparse_vectors
-from sparselift._evaluate.folds import deal, sample, splits
 from sparselift._evaluate.ngrams import tfidf
-from sparselift._evaluate.pooling import KnownWords
+from sparselift._evaluate.plan import sample, splits
+from sparselift._evaluate.pooling import PADDED_WORDS, KnownWords
 from sparselift._evaluate.wmd import WordMovers
 from sparselift._text.vocabulary import Vocabulary
 
@@ -61,7 +62,7 @@ class Texts:
         labels = np.array([int(label) for _, label in rows])
         kept = sample(labels, most, seed=0)
         self.study, self.labels = study, labels[kept]
-        self.splits = splits(deal(self.labels, 10, seed=0))
+        self.splits = splits(assign_folds(self.labels, 10, seed=0))
         self.known = KnownWords.find([rows[i][0] for i in kept], _vocabulary(study))
 
     def rows(self, method: str, train=None):
@@ -78,7 +79,7 @@ class Texts:
             return known.concatenation(table)
         if method in ("fly", "lift", "lift-binary"):
             return known.counts() @ table
-        return known.padded_mean(table.toarray() if sp.issparse(table) else table)
+        return padded_mean(known, table.toarray() if sp.issparse(table) else table)
 
     def movers(self) -> WordMovers:
         return WordMovers(self.known.counts(), self.study.vectors.matrix[self.known.used], quiet)
@@ -87,3 +88,8 @@ class Texts:
 @cache
 def _vocabulary(study: Study) -> Vocabulary:
     return Vocabulary(study.vectors.words)
+
+
+def padded_mean(known: KnownWords, vectors: np.ndarray) -> np.ndarray:
+    """The lifting paper's mean: of 50 words, the text being cut or padded with zeros."""
+    return known.counts(PADDED_WORDS) @ vectors / np.float32(PADDED_WORDS)

@@ -17,16 +17,23 @@ if _TYPE_CHECKING:
     from sparselift._codes.codes import Neighbour as Neighbour
     from sparselift._codes.vectors import Vectors as Vectors
     from sparselift._encode.disc import DiscEncoder as DiscEncoder
+    from sparselift._encode.export import Export as Export
+    from sparselift._encode.export import export as export
     from sparselift._encode.lifted import LiftEncoder as LiftEncoder
     from sparselift._errors import InputError as InputError
+    from sparselift._evaluate.compare import evaluate as evaluate
+    from sparselift._evaluate.comparison import Comparison as Comparison
     from sparselift._lift.lift import lift as lift
     from sparselift._load import load as load
     from sparselift._read.datasets.read import Dataset as Dataset
     from sparselift._read.datasets.read import read_dataset as read_dataset
+    from sparselift._recover.audit import audit as audit
     from sparselift._recover.bags import recover as recover
+    from sparselift._recover.findings import Audit as Audit
     from sparselift._recover.result import Recovery as Recovery
     from sparselift._recover.separate import Hyperplane as Hyperplane
     from sparselift._recover.separate import supporting_hyperplane as supporting_hyperplane
+    from sparselift._report.browser import ConceptBrowser as ConceptBrowser
     from sparselift._search.index import Index as Index
     from sparselift._search.results import Document as Document
     from sparselift._search.results import Duplicate as Duplicate
@@ -61,6 +68,13 @@ _HOMES = {
     "Hit": "_search.results",
     "Match": "_search.results",
     "supporting_hyperplane": "_recover.separate",
+    "evaluate": "_evaluate.compare",
+    "Comparison": "_evaluate.comparison",
+    "audit": "_recover.audit",
+    "Audit": "_recover.findings",
+    "export": "_encode.export",
+    "Export": "_encode.export",
+    "ConceptBrowser": "_report.browser",
 }
 __all__ = list(_HOMES)
 

@@ -10,9 +10,9 @@ import scipy.sparse as sp
 from scipy.stats import binom
 
 from sparselift import Codes
+from sparselift._classify.intervals import mcnemar
 from sparselift._cli.evaluate import METHODS_HELP
 from sparselift._evaluate import compare
-from sparselift._evaluate.comparison import mcnemar
 from sparselift._evaluate.methods import METHODS, Encoded
 
 LABELS = ["pets", "food", "cars"]
@@ -201,7 +201,7 @@ def test_a_missing_extra_gives_its_install_command(evaluate, monkeypatch, method
         (("--report", "same", "-o", "same"), "would overwrite"),
         (("--seed", -1), "--seed"),
         (("--jobs", 0), "number of threads"),
-        (("--model", "rbf"), "--model rbf takes at most 40 texts; got 45. Use --sample"),
+        (("--model", "rbf"), "rbf model takes at most 40 texts; got 45. Take a sample"),
         (("-m", "bow,concat"), "concat takes at most 40 texts"),
     ],
 )

@@ -6,10 +6,11 @@ from sklearn.datasets import make_circles, make_classification
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, LinearSVC
 
+from benchmarks.papers.spaces import Euclidean, Precomputed
 from sparselift._evaluate.hinge import Rotated
 from sparselift._evaluate.matrices import bytes_a_row, squared_distances, unit_rows
 from sparselift._evaluate.models import linear_svm, neighbours, rbf_svm
-from sparselift._evaluate.spaces import Cosine, Euclidean, Precomputed, smallest
+from sparselift._evaluate.spaces import Cosine, smallest
 
 TRAIN, TEST = np.arange(300), np.arange(300, 400)
 ROWS, LABELS = make_classification(400, 8, flip_y=0.2, random_state=0)

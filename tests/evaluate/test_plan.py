@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from sparselift import InputError
-from sparselift._evaluate.folds import deal, sample, splits
-from sparselift._evaluate.plan import Plan
+from sparselift._classify.folds import assign_folds
+from sparselift._evaluate.plan import Plan, sample, splits
 from sparselift._read.datasets.read import Dataset
 
 
@@ -14,7 +14,7 @@ def dataset(labels, texts=None):
 
 def test_folds_share_each_class_evenly_and_test_each_row_once():
     labels = np.repeat([0, 1, 2], [50, 23, 2])
-    parts = splits(deal(labels, 5, seed=0))
+    parts = splits(assign_folds(labels, 5, seed=0))
     sizes = np.array([np.bincount(labels[test], minlength=3) for _, test in parts])
     assert np.ptp(sizes, axis=0).max() == 1
     assert sorted(np.concatenate([test for _, test in parts])) == list(range(75))

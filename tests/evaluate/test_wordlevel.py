@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
+from benchmarks.papers.wordlevel import dist_ratio, word_similarity
 from sparselift import Codes
 from sparselift._evaluate.tables import derive_vectors
-from sparselift._evaluate.wordlevel import dist_ratio, word_similarity
 
 
 @pytest.mark.parametrize("kind", [np.asarray, sp.csr_matrix])

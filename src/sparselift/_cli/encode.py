@@ -1,24 +1,24 @@
 """``sparselift encode``: texts to vectors, for NumPy or for a vector store."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections import deque
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import sparselift as sl
 from sparselift._cli import encoders
 from sparselift._cli.cluster import Scheduler, Workers, extend_parts, in_parts
 from sparselift._cli.ids import IdColumn, IdReader
 from sparselift._cli.inputs import Reading, column, reads
 from sparselift._cli.terminal import CodesSource, Jobs, Seed, announce_compiling, say
 from sparselift._errors import InputError, OptionError
-from sparselift._store.output import check_output, replacing
+from sparselift._store.output import check_output
 
 if TYPE_CHECKING:
-    from sparselift._export.stores import Encoded
     from sparselift._read.datasets.stream import Batch, Table
 
 _BATCH = 8192
@@ -75,9 +75,7 @@ def encode(
     reading: Reading,
 ) -> None:
     """Turn texts into vectors: one row for each, in order."""
-    from sparselift._export import stores as exports
-
-    for_store = form in exports.STORES
+    for_store = form not in (Format.npz, Format.svmlight)
     if for_store and method != Method.lift:
         raise OptionError(f"--format {form} takes the sparse rows of --method lift.")
     if id_column is not None and not for_store:
@@ -112,45 +110,24 @@ def encode(
         where: dict[str, Any] = {"scheduler": scheduler, "workers": workers, "jobs": jobs}
         extend_parts(row_columns, encoder, texts, output, reading=reading, **where)
         return
-    with (
-        reading.open_texts(texts) as table,
-        nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file,
-    ):
-        batches = _encoded(table, encoder, id_column, label)
-        if form == Format.npz:
-            exports.write_npz(file, [batch.rows for batch in batches])
-        else:
-            exports.write_lines(file, form, batches)
-    if output is not None:
-        say(f"Wrote {output}.")
+    with reading.open_texts(texts) as table:
+        batches: Iterable[Batch] = table.batches(_BATCH)
+        labels, waiting = None, deque[str]()
+        if label is not None:  # Labels are numbered in sorted order, so all must be seen first.
+            position, batches = table.index_of(column(label) or "", "label"), list(batches)
+            labels = [name for batch in batches for name in _labels(table, batch, position)]
+        reader = None if id_column is None else IdReader(table, id_column)
 
+        def stream() -> Iterator[str]:
+            for batch in batches:
+                waiting.extend(reader.read(batch) if reader else ())
+                yield from batch.texts
 
-def _encoded(
-    table: "Table", encoder: Any, id_column: str | None, label: str | None
-) -> Iterator["Encoded"]:
-    from sparselift._export.stores import Encoded, number_labels
-
-    ids = None if id_column is None else IdReader(table, id_column)
-    batches, numbers, label_at = table.batches(_BATCH), {}, None
-    if label is not None:  # Labels are numbered in sorted order, so all must be seen first.
-        label_at, held = table.index_of(column(label) or "", "label"), list(batches)
-        numbers = number_labels(name for batch in held for name in _labels(table, batch, label_at))
-        batches = iter(held)
-        if any(name != number for name, number in numbers.items()):
-            say("Labels: " + ", ".join(f"{number} = {name}" for name, number in numbers.items()))
-    done = empty = 0
-    for batch in batches:
-        rows, count = encoder.transform(batch.texts), len(batch.texts)
-        yield Encoded(
-            ids.read(batch) if ids else [str(row) for row in range(done, done + count)],
-            batch.texts,
-            rows,
-            None if label_at is None else [numbers[n] for n in _labels(table, batch, label_at)],
-        )
-        done += count
-        empty += int(((rows != 0).sum(axis=1) == 0).sum())
-    unknown = f" With no known word, and so all zeros: {empty:,}." if empty else ""
-    say(f"Encoded {done:,} × {rows.shape[1]:,} values.{unknown}")
+        # export takes a batch's ids after its texts, so they are waiting by then.
+        ids = reader and iter(lambda: waiting.popleft() if waiting else None, None)
+        target = output or sys.stdout.buffer
+        done = sl.export(stream(), target, format=form, encoder=encoder, ids=ids, labels=labels)
+    say(str(done) if output is None else f"{done}\nWrote {output}.")
 
 
 def _labels(table: "Table", batch: "Batch", position: int) -> list[str]:

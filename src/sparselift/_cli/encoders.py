@@ -1,15 +1,12 @@
 """The options that choose an encoder, shared so that ``recover`` undoes what ``encode`` wrote."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import sparselift as sl
 from sparselift._errors import OptionError
-
-if TYPE_CHECKING:
-    from sparselift._encode.disc import DiscEncoder
-    from sparselift._encode.lifted import LiftEncoder
 
 DEFAULT_DIM = 300
 
@@ -91,21 +88,19 @@ def given_options(method: str, **options: Any) -> dict[str, Any]:
 
 def make_encoder(
     method: str, *, codes: str, seed: int, jobs: int, **options: Any
-) -> "LiftEncoder | DiscEncoder":
+) -> "sl.LiftEncoder | sl.DiscEncoder":
     """The encoder of ``--method lift`` or ``--method disc``.
 
     ``options`` are the values of binary, pooling, norm, vectors, dim, ngrams, composition and
     combine.
     """
-    import sparselift as sl
-    from sparselift._codes.bundled import resolve_codes
-
     given = given_options(str(method), **options)
     if method == "lift":
         return sl.LiftEncoder(codes, weighted=not given.pop("binary", False), n_jobs=jobs, **given)
     if "vectors" in given:
         vectors = sl.Vectors.read(given.pop("vectors"))
     else:
-        dim = given.pop("dim", DEFAULT_DIM)
-        vectors = sl.Vectors.random(resolve_codes(codes).words, dim, random_state=seed)
+        if not isinstance(table := sl.load(codes), sl.Codes):
+            raise OptionError(f"{codes} holds no codes. Give --codes a file from sparselift lift.")
+        vectors = sl.Vectors.random(table.words, given.pop("dim", DEFAULT_DIM), random_state=seed)
     return sl.DiscEncoder(vectors, n_jobs=jobs, **given)

@@ -4,10 +4,12 @@ import json
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import sparselift as sl
+from sparselift._checks import whole_number
 from sparselift._cli.inputs import LabelledReading, reads
 from sparselift._cli.terminal import (
     AsJson,
@@ -18,13 +20,9 @@ from sparselift._cli.terminal import (
     say,
     show,
     show_json,
-    show_table,
 )
 from sparselift._errors import OptionError
 from sparselift._store.output import check_output, replacing
-
-if TYPE_CHECKING:
-    from sparselift._evaluate.comparison import Comparison
 
 _FOLDS = 5
 METHODS_HELP = (
@@ -83,15 +81,6 @@ def evaluate(
 
     Nothing is fitted on test rows. If the run is interrupted, the same command resumes it.
     """
-    from sparselift._checks import whole_number
-    from sparselift._codes.bundled import resolve_codes
-    from sparselift._codes.vectors import Vectors
-    from sparselift._evaluate.compare import Options, compare
-    from sparselift._evaluate.methods import find_methods
-    from sparselift._evaluate.plan import Plan
-    from sparselift._evaluate.tables import Tables
-    from sparselift._report.page import write_page
-
     if test is not None and folds is not None:
         raise OptionError("--folds is for cross-validation, which --test replaces. Give only one.")
     if limit is not None and vectors is None:
@@ -99,54 +88,32 @@ def evaluate(
     whole_number("--seed", seed, least=0)
     check_output(report, file, test, vectors, codes, output)
     check_output(output, file, test, vectors, codes)
-    chosen = find_methods([name.strip() for name in methods.strip(", ").split(",")])
     announce_compiling()
-
-    data = reading.read(file)
-    if test is None:
-        plan = Plan.cross_validation(data, folds or _FOLDS, sample, seed)
-    else:
-        plan = Plan.held_out(data, reading.read(test), sample, seed)
-    given = None if vectors is None else Vectors.read(vectors, limit=limit)
-    options = Options(model.value, ngrams, seed, jobs)
-    found = compare(plan, chosen, Tables(resolve_codes(codes), given), options, say)
-
-    sources = {"file": file, "test": test, "codes": codes, "vectors": vectors}
-    record = sources | {"ngrams": ngrams, "seed": seed} | asdict(found)
+    found = sl.evaluate(
+        reading.read(file),
+        methods=[name.strip() for name in methods.strip(", ").split(",")],
+        model=model.value,
+        test=None if test is None else reading.read(test),
+        folds=folds or _FOLDS,
+        sample=sample,
+        ngrams=ngrams,
+        codes=codes,
+        vectors=vectors,
+        limit=limit,
+        random_state=seed,
+        n_jobs=jobs,
+        progress=True,
+    )
+    record = {"file": file, "test": test, "ngrams": ngrams, "seed": seed} | asdict(found)
     if as_json:
         show_json(record)
     else:
-        _print(found)
+        show(str(found))
     if output is not None:
         with replacing(output) as stream:
             stream.write(json.dumps(record, indent=1).encode() + b"\n")
         say(f"Wrote {output}.")
     if report is not None:
-        names = {key: source and Path(source).name for key, source in sources.items()}
-        title = f"Methods compared on {'standard input' if file == '-' else names['file']}"
-        write_page(report, "comparison", title=title, found=found, sources=names)
+        title = f"Methods compared on {'standard input' if file == '-' else Path(file).name}"
+        found.to_html(report, title=title + (f", tested on {Path(test).name}" if test else ""))
         say(f"Wrote {report}.")
-
-
-def _print(found: "Comparison") -> None:
-    show(
-        f"{found.n_tested:,} texts of {len(found.classes):,} classes, tested by {found.protocol}. "
-        f"The largest class is {found.majority_accuracy:.1%}."
-    )
-    rows = [
-        (
-            score.method,
-            score.model,
-            f"{score.accuracy:.1%}{'*' if score.tied_with_best else ' '}",
-            "{:.1%}–{:.1%}".format(*score.interval),
-            f"{score.macro_f1:.3f}",
-            f"{score.encode_seconds:.2f}",
-            f"{score.fold_seconds:.2f}",
-            "" if score.n_features is None else f"{score.n_features:,}",
-            "" if score.bytes_a_text is None else f"{score.bytes_a_text:,.0f}",
-        )
-        for score in found.scores
-    ]
-    header = "method", "model", "accuracy", "95% interval", "macro F1"
-    show_table((*header, "encode s", "fold s", "features", "bytes/text"), rows, "<<>>>>>>>")
-    show("* The best, or not clearly worse than it on the same texts.")

@@ -6,17 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import sparselift as sl
 from sparselift._cli.cluster import Scheduler, Workers
 from sparselift._cli.terminal import AsJson, Jobs, Seed, announce_compiling, say, show, show_json
 from sparselift._errors import OptionError
 from sparselift._store.output import check_output
-
-if TYPE_CHECKING:
-    from sparselift._codes.vectors import Vectors
 
 
 class Solver(StrEnum):
@@ -75,7 +73,7 @@ def lift(
     from sparselift._checks import whole_number
     from sparselift._codes.codes import MOST_CONCEPTS
     from sparselift._dask import connect
-    from sparselift._lift import lift as library
+    from sparselift._lift.lift import N_ACTIVE, check_language, find_device
     from sparselift._read.vectors.counts import read_counts
     from sparselift._threads import thread_count
 
@@ -84,13 +82,13 @@ def lift(
     whole_number("--seed", seed, least=0)
     thread_count(jobs)
     if active is None:
-        active = min(library.N_ACTIVE, concepts)
+        active = min(N_ACTIVE, concepts)
     whole_number("--active", active, least=1, most=concepts)
-    library.check_language(language)
+    check_language(language)
     check_output(output, vectors, words, frequencies)
     counts = None if frequencies is None else read_counts(frequencies)
     checkpoint = _checkpoint_for(output, resume)
-    library.find_device(device, spread=scheduler is not None or workers is not None)
+    find_device(device, spread=scheduler is not None or workers is not None)
     announce_compiling()
 
     with (
@@ -100,7 +98,7 @@ def lift(
         say(f"Read {len(table):,} words of {table.matrix.shape[1]:,} dimensions.")
         started = time.perf_counter()
         try:
-            codes = library.lift(
+            codes = sl.lift(
                 table,
                 n_concepts=concepts,
                 n_active=active,
@@ -155,17 +153,16 @@ def _checkpoint_for(output: Path, resume: bool) -> Path | None:
 @contextmanager
 def _open(
     source: str, words: str | None, limit: int | None, distil: bool, room: Path | None
-) -> Iterator["Vectors"]:
-    from sparselift._codes.vectors import Vectors
+) -> Iterator["sl.Vectors"]:
     from sparselift._read.vectors import npy
 
     if not distil and not npy.is_npy(source):
         asked = None if words is None else npy.read_words(words)
-        yield Vectors.read(source, limit=limit, words=asked)
+        yield sl.Vectors.read(source, limit=limit, words=asked)
     elif words is None:
         raise OptionError(f"{source} has no list of words. Give one with --words FILE.")
     elif distil:
-        yield Vectors.from_model(source, npy.read_words(words)[:limit])
+        yield sl.Vectors.from_model(source, npy.read_words(words)[:limit])
     else:
         with npy.open_npy(source, words, limit, room) as table:
             yield table

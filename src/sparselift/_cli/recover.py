@@ -7,18 +7,16 @@ from contextlib import nullcontext
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import sparselift as sl
 from sparselift._cli import encoders
 from sparselift._cli.terminal import AsJson, CodesSource, Jobs, Seed, announce_compiling, say
 from sparselift._errors import InputError, OptionError
 from sparselift._store.escape import one_line, spreadsheet_cell
 from sparselift._store.output import check_output, replacing
-
-if TYPE_CHECKING:
-    from sparselift._recover.result import Recovery
 
 _MOST_SHOWN = 5  # Of the words in a group.
 
@@ -64,9 +62,7 @@ def recover(
     Give the options that you gave to encode. For another tool's sums or means of word vectors,
     give --vectors alone. This does not invert transformers.
     """
-    import sparselift as sl
     from sparselift._read.arrays import read_rows
-    from sparselift._recover.pieces import read_with_pieces
 
     method = method or (Method.lift if vectors is None else Method.mean)
     options = {"binary": binary, "pooling": pooling, "norm": norm, "vectors": vectors, "dim": dim}
@@ -79,7 +75,8 @@ def recover(
     announce_compiling()
     solve: Any
     if method == Method.mean:
-        solve = partial(sl.recover, vectors=read_with_pieces(vectors or ""), n_jobs=jobs)
+        table = sl.Vectors.read(vectors or "", pieces=True)
+        solve = partial(sl.recover, vectors=table, n_jobs=jobs)
     else:
         solve = encoders.make_encoder(method, codes=codes, seed=seed, jobs=jobs, **options).recover
     try:
@@ -97,7 +94,7 @@ def recover(
     _summarise(results)
 
 
-def _status(result: "Recovery") -> str:
+def _status(result: "sl.Recovery") -> str:
     return "exact" if result.exact else "fits" if result.fits else "guess"
 
 
@@ -110,7 +107,7 @@ def _alternatives(group: tuple[str, ...]) -> str:
     return "|".join(words[:_MOST_SHOWN]) + ("|…" if len(words) > _MOST_SHOWN else "")
 
 
-def _line(row: int, result: "Recovery") -> str:
+def _line(row: int, result: "sl.Recovery") -> str:
     spelt = {group[0]: _alternatives(group) for group in result.groups}
     if result.tokens is not None:
         words = [spelt.get(word, word) for word in result.tokens]
@@ -121,12 +118,12 @@ def _line(row: int, result: "Recovery") -> str:
     return f"{row}\t{_status(result)}\t{result.residual:.1e}\t{orders}\t{text}"
 
 
-def _json(row: int, result: "Recovery") -> str:
+def _json(row: int, result: "sl.Recovery") -> str:
     ngrams = [{"words": words, "count": count} for words, count in result.ngrams.items()]
     return json.dumps({"row": row, **vars(result), "ngrams": ngrams}, allow_nan=False)
 
 
-def _summarise(results: list["Recovery"]) -> None:
+def _summarise(results: list["sl.Recovery"]) -> None:
     tally = Counter(map(_status, results))
     say(
         f"Rows: {tally['exact']:,} exact, {tally['fits']:,} more that fit, "

@@ -51,7 +51,12 @@ class Vectors:
 
     @classmethod
     def read(
-        cls, source: StrPath, *, limit: int | None = None, words: Iterable[str] | None = None
+        cls,
+        source: StrPath,
+        *,
+        limit: int | None = None,
+        words: Iterable[str] | None = None,
+        pieces: bool = False,
     ) -> Self:
         """Read GloVe, word2vec, fastText, spaCy or model2vec vectors.
 
@@ -68,6 +73,8 @@ class Vectors:
         words : list of str, optional
             Keep only these, in this order. Those that have no vector are skipped with a warning;
             a fastText ``.bin`` makes theirs from subwords.
+        pieces : bool, default=False
+            Keep a model2vec model's parts of words too, such as ``##ing``. ``recover`` needs them.
 
         Examples
         --------
@@ -83,7 +90,7 @@ class Vectors:
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"source must be a name or a path; got {type(source).__name__}.")
         limit = None if limit is None else whole_number("limit", limit, least=1)
-        return cls(*read_vectors(source, limit, None if words is None else _asked(words)))
+        return cls(*read_vectors(source, limit, None if words is None else _asked(words), pieces))
 
     @classmethod
     def from_model(cls, name: StrPath, words: Iterable[str]) -> Self:

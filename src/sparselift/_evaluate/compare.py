@@ -1,92 +1,137 @@
-"""Run methods over the folds of a plan."""
+"""``evaluate``: run methods over the folds of a plan."""
 
+import sys
 import time
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from sparselift._checks import as_texts, one_of, whole_number
+from sparselift._codes.bundled import CodesSource, resolve_codes
+from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError, OptionError
 from sparselift._evaluate import models
 from sparselift._evaluate.checkpoint import Checkpoint, Fold
 from sparselift._evaluate.comparison import Comparison, Run, summarise
-from sparselift._evaluate.folds import splits
 from sparselift._evaluate.matrices import Matrix, bytes_a_row, unit_rows
-from sparselift._evaluate.methods import Encoded, Job, Method
-from sparselift._evaluate.plan import Plan
+from sparselift._evaluate.methods import MODELS, Encoded, Job, Method, find_methods
+from sparselift._evaluate.plan import Plan, as_dataset, splits
 from sparselift._evaluate.pooling import KnownWords
 from sparselift._evaluate.spaces import Cosine
 from sparselift._evaluate.tables import Tables
+from sparselift._read.datasets.read import Dataset
+from sparselift._store.escape import printable
 from sparselift._store.progress import progress_line
 from sparselift._text.tokens import split
 from sparselift._threads import map_threads, thread_count
-from sparselift._types import Array
+from sparselift._types import Array, StrPath
 
 MOST_BULKY_TEXTS = 15_000
 _FOLDS_AT_ONCE = 4
 _FEW_KNOWN = 0.7
 
 
-@dataclass(frozen=True)
-class Options:
-    """``model`` is "linear", "knn" or "rbf"."""
-
-    model: str = "linear"
-    ngrams: int = 2
-    seed: int = 0
-    n_jobs: int = -1
-
-
-def compare(
-    plan: Plan,
-    methods: Mapping[str, Method],
-    tables: Tables,
-    options: Options,
-    say: Callable[[str], None],
+def evaluate(
+    texts: Iterable[str] | Dataset,
+    y: Iterable[object] | None = None,
+    *,
+    methods: Sequence[str] = ("bow", "tfidf", "nbsvm", "mean", "sif", "disc", "lift"),
+    model: str = "linear",
+    test: Dataset | tuple[Iterable[str], Iterable[object]] | None = None,
+    folds: int = 5,
+    sample: int | None = None,
+    ngrams: int = 2,
+    codes: CodesSource = "en",
+    vectors: Vectors | StrPath | None = None,
+    limit: int | None = None,
+    random_state: int = 0,
+    n_jobs: int = -1,
+    progress: bool = False,
 ) -> Comparison:
-    """Run what an earlier, interrupted call left to do. ``say`` hears notes and progress."""
-    cores = thread_count(options.n_jobs)
-    judges = {
-        name: options.model if options.model in method.models else method.models[0]
-        for name, method in methods.items()
-    }
-    _check_sizes(plan, methods, judges)
-    notes = _table_notes(plan.texts, methods, tables)
+    """Compare text representations on labelled texts. The same call resumes an interrupted one.
+
+    Parameters
+    ----------
+    texts, y : lists with one label a text, or a Dataset alone
+    methods : list of str
+        Names from docs/evaluating.md.
+    model : {"linear", "knn", "rbf"}
+    test : Dataset or (texts, labels), optional
+        Test on these, instead of cross-validating in ``folds`` folds.
+    sample : int, optional
+        Use at most so many random texts of each set.
+    ngrams : int
+        The longest n-gram of the methods that have them.
+    vectors, limit : Vectors, or the arguments of ``Vectors.read``
+        For the dense methods. By default they are derived from ``codes``.
+    progress : bool
+        Show the result's notes, and then progress, on standard error.
+
+    Examples
+    --------
+    >>> import sparselift as sl
+    >>> found = evaluate(sl.read_dataset("examples/tickets.csv"), methods=["bow", "lift"])
+    >>> [score.method for score in found.scores]
+    ['lift', 'bow']
+    """
+    chosen, cores = find_methods(as_texts(methods, "methods")), thread_count(n_jobs)
+    one_of("model", model, MODELS)
+    ngrams = whole_number("ngrams", ngrams, least=1)
+    seed = whole_number("random_state", random_state, least=0)
+    sample = None if sample is None else whole_number("sample", sample, least=2)
+    if test is None:
+        n_folds = whole_number("folds", folds, least=2)
+        plan = Plan.cross_validation(as_dataset(texts, y), n_folds, sample, seed)
+    else:
+        tested = test if isinstance(test, Dataset) else as_dataset(*test)
+        plan = Plan.held_out(as_dataset(texts, y), tested, sample, seed)
+    judges = {name: model if model in m.models else m.models[0] for name, m in chosen.items()}
+    _check_sizes(plan, chosen, judges)
+    given = Vectors.read(vectors, limit=limit) if isinstance(vectors, str | PathLike) else vectors
+    tables = Tables(resolve_codes(codes), given)
+    notes = _table_notes(plan.texts, chosen, tables)
+
+    def say(note: str) -> None:
+        if progress:
+            print(printable(note), file=sys.stderr, flush=True)
+
     for note in (*plan.notes, *notes):
         say(note)
-    inputs = [plan.texts, plan.labels, plan.folds, [options.model, options.ngrams, options.seed]]
+    inputs = [plan.texts, plan.labels, plan.folds, [model, ngrams, seed]]
     inputs += [tables.codes.words, tables.codes.matrix.indices, tables.codes.matrix.data]
-    inputs += [] if tables.given is None else [tables.given.words, tables.given.matrix]
+    inputs += [] if given is None else [given.words, given.matrix]
     checkpoint, runs = Checkpoint(*inputs), {}
-    for i, (name, method) in enumerate(methods.items()):
-        title = f"{name} ({i + 1} of {len(methods)})"
-        with progress_line(title, True) as report, threadpool_limits(cores, "blas"):
-            job = Job(plan.texts, tables, options.ngrams, options.seed, options.n_jobs, report)
-            folds = _run(name, method, judges[name], job, plan, checkpoint, say)
-        runs[name] = Run(method.description, judges[name], folds)
+    for i, (name, method) in enumerate(chosen.items()):
+        title = f"{name} ({i + 1} of {len(chosen)})"
+        with progress_line(title, progress) as report, threadpool_limits(cores, "blas"):
+            job = Job(plan.texts, tables, ngrams, seed, n_jobs, report)
+            done = _run(name, method, judges[name], job, plan, checkpoint, say)
+        runs[name] = Run(method.description, judges[name], done)
     checkpoint.discard()
-    return summarise(plan, runs, notes)
+    return summarise(plan, runs, notes, str(codes), None if vectors is None else str(vectors))
 
 
 def _check_sizes(plan: Plan, methods: Mapping[str, Method], judges: Mapping[str, str]) -> None:
     """Refuse at once what would fill the memory later."""
     if len(plan.texts) <= MOST_BULKY_TEXTS:
         return
-    limit = f"takes at most {MOST_BULKY_TEXTS:,} texts; got {len(plan.texts):,}. Use --sample"
+    limit = f"takes at most {MOST_BULKY_TEXTS:,} texts; got {len(plan.texts):,}. Take a sample"
     if "rbf" in judges.values():
-        raise OptionError(f"--model rbf {limit}, or another model.")
+        raise OptionError(f"The rbf model {limit}, or another model.")
     for name, method in methods.items():
         if method.bulky:
-            raise OptionError(f"{name} {limit}, or leave it out of --methods.")
+            raise OptionError(f"{name} {limit}, or leave it out of the methods.")
 
 
 def _table_notes(texts: list[str], methods: Mapping[str, Method], tables: Tables) -> list[str]:
     """Say which tables stand in for others or hardly fit. This also loads them, off the clock."""
     notes, n_tokens = [], sum(map(len, split(texts)))
     if n_tokens == 0:
-        raise InputError("Every text is empty. Check --text.")
+        raise InputError("Every text is empty. Check the text column.")
     for table in ("codes", "vectors"):
         if not (users := ", ".join(name for name in methods if methods[name].table == table)):
             continue
@@ -95,13 +140,13 @@ def _table_notes(texts: list[str], methods: Mapping[str, Method], tables: Tables
         if share == 0:
             raise InputError(
                 f"The {table} have none of the texts' words, so {users} cannot run. "
-                f"Give --{table} in the texts' language, or choose --methods bow,tfidf,nbsvm."
+                f"Give {table} in the texts' language, or choose among bow, tfidf and nbsvm."
             )
         if share < _FEW_KNOWN:
             notes.append(f"The {table} have only {share:.0%} of the tokens; that hurts {users}.")
         if table == "vectors" and tables.vectors is not tables.given:
             notes.append(
-                f"Without --vectors, the dense vectors for {users} are derived from the codes. "
+                f"No dense vectors were given, so those for {users} are derived from the codes. "
                 "Pretrained vectors may do better."
             )
     return notes

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-from scipy.stats import binomtest
 from sklearn.metrics import f1_score
 
+from sparselift._classify.intervals import interval, mcnemar
 from sparselift._evaluate.checkpoint import Fold
-from sparselift._evaluate.folds import splits
-from sparselift._evaluate.plan import Plan
-from sparselift._types import Array
+from sparselift._evaluate.plan import Plan, splits
+from sparselift._report.page import write_page
+from sparselift._report.table import text_table
+from sparselift._types import StrPath
 
 _MOST_MISSES = 20
 
@@ -65,9 +67,41 @@ class Comparison:
     scores: list[Score]
     n_missed_by_all: int
     missed_by_all: list[Miss]
+    codes: str
+    vectors: str | None
+
+    def __str__(self) -> str:
+        header = ["method", "model", "accuracy", "95% interval", "macro F1", "encode s", "fold s"]
+        rows = [
+            (
+                score.method,
+                score.model,
+                f"{score.accuracy:.1%}{'*' if score.tied_with_best else ' '}",
+                "{:.1%}–{:.1%}".format(*score.interval),
+                f"{score.macro_f1:.3f}",
+                f"{score.encode_seconds:.2f}",
+                f"{score.fold_seconds:.2f}",
+                "" if score.n_features is None else f"{score.n_features:,}",
+                "" if score.bytes_a_text is None else f"{score.bytes_a_text:,.0f}",
+            )
+            for score in self.scores
+        ]
+        return (
+            f"{self.n_tested:,} texts of {len(self.classes):,} classes, tested by {self.protocol}. "
+            f"The largest class is {self.majority_accuracy:.1%}.\n"
+            f"{text_table([*header, 'features', 'bytes/text'], rows, '<<>>>>>>>')}\n"
+            "* The best, or not clearly worse than it on the same texts."
+        )
+
+    def to_html(self, path: StrPath, *, title: str = "Methods compared") -> None:
+        """Write one offline page, with charts, each class's recall and the hardest texts."""
+        names = {"codes": Path(self.codes).name, "vectors": Path(self.vectors or "").name}
+        write_page(path, "comparison", title=title, found=self, sources=names)
 
 
-def summarise(plan: Plan, runs: Mapping[str, Run], notes: Sequence[str]) -> Comparison:
+def summarise(
+    plan: Plan, runs: Mapping[str, Run], notes: Sequence[str], codes: str, vectors: str | None
+) -> Comparison:
     tested = np.concatenate([test for _, test in splits(plan.folds)])
     truth = plan.labels[tested]
     sizes = np.bincount(truth)
@@ -78,7 +112,6 @@ def summarise(plan: Plan, runs: Mapping[str, Run], notes: Sequence[str]) -> Comp
 
     def score(name: str) -> Score:
         run, right = runs[name], answers[name] == truth
-        low, high = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
         p_value = mcnemar(right, best == truth)
         hits = np.bincount(truth[right], minlength=len(sizes))
         f1 = f1_score(truth, answers[name], labels=list(classes.values()), average="macro")
@@ -87,7 +120,7 @@ def summarise(plan: Plan, runs: Mapping[str, Run], notes: Sequence[str]) -> Comp
             run.description,
             run.model,
             accuracy=float(right.mean()),
-            interval=(float(low), float(high)),
+            interval=interval(float(right.mean()), len(right)),
             p_value=p_value,
             tied_with_best=p_value >= 0.05,
             macro_f1=float(f1),
@@ -110,10 +143,6 @@ def summarise(plan: Plan, runs: Mapping[str, Run], notes: Sequence[str]) -> Comp
         [score(name) for name in ranked],
         len(missed),
         [Miss(plan.texts[tested[i]], plan.classes[truth[i]], plan.classes[best[i]]) for i in shown],
+        codes,
+        vectors,
     )
-
-
-def mcnemar(right: Array, other: Array) -> float:
-    """The chance of so uneven a split of the texts that only one of two methods gets right."""
-    wins, differing = int(np.sum(right & ~other)), int(np.sum(right != other))
-    return float(binomtest(wins, differing).pvalue) if differing else 1.0

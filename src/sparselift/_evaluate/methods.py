@@ -25,6 +25,7 @@ from sparselift._types import Array
 Predictor: TypeAlias = Callable[[Array, Array, Array], Array]
 
 TRANSFORMER = "st:"
+MODELS = ("linear", "knn", "rbf")
 OWN = ("own",)  # The models of a method that is a classifier itself.
 
 
@@ -69,7 +70,7 @@ class Method:
     encode: Callable[[Job], Encoded]
     table: str | None = None
     needs: tuple[str, str] | None = None
-    models: tuple[str, ...] = ("linear", "knn", "rbf")
+    models: tuple[str, ...] = MODELS
     bulky: bool = False
     compiled: bool = False
 
@@ -176,7 +177,7 @@ METHODS = {
 def find_methods(names: Sequence[str]) -> dict[str, Method]:
     """The methods of these names. A wrong name or a missing extra stops it before any work."""
     found = {}
-    for name in names:
+    for name in names or [""]:
         if name.startswith(TRANSFORMER) and name != TRANSFORMER:
             encode = partial(_transformer, name.removeprefix(TRANSFORMER))
             needs = "sentence_transformers", "distil"

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, LinearSVC
 
-from sparselift._evaluate.folds import deal
+from sparselift._classify.folds import assign_folds
 from sparselift._evaluate.hinge import Rotated
 from sparselift._evaluate.matrices import Matrix, as_dense
 from sparselift._evaluate.spaces import Space
@@ -92,7 +92,7 @@ def _best_cost(
     costs: Sequence[float], predict: Callable[[float, Array, Array], Array], labels: Array
 ) -> float:
     """Raise C for as long as a held-out fifth of the training rows is predicted no worse."""
-    held = deal(labels, 5, seed=0) == 0
+    held = assign_folds(labels, 5, seed=0) == 0
     inner, outer = np.flatnonzero(~held), np.flatnonzero(held)
     if len(costs) == 1 or len(np.unique(labels[inner])) < 2:
         return costs[0]

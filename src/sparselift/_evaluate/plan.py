@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from numbers import Number
+from typing import Any, Self
 
 import numpy as np
 
+from sparselift._checks import as_list, as_texts
+from sparselift._classify.folds import NEVER, assign_folds, shuffled_by_class, text_keys
 from sparselift._errors import InputError, listing
-from sparselift._evaluate.folds import deal_texts, fingerprint, sample
 from sparselift._read.datasets.read import Dataset
 from sparselift._types import Array
 
@@ -16,7 +18,7 @@ _MOST_ALONE = 200  # Up to this many classes of one text may be a small sample o
 
 @dataclass(frozen=True)
 class Plan:
-    """``labels`` are places in ``classes``. Texts of fold -1 only ever train."""
+    """``labels`` are places in ``classes``. Texts of fold ``NEVER`` only ever train."""
 
     texts: list[str]
     labels: Array
@@ -29,10 +31,13 @@ class Plan:
     def cross_validation(cls, data: Dataset, n_folds: int, most: int | None, seed: int) -> Self:
         texts, names, notes = _sampled(data, most, seed, "texts")
         classes, labels = _number(names)
-        _require_classes(names, "file")
-        folds = deal_texts(texts, labels, n_folds, seed)
+        _require_classes(names, "data")
+        keys = text_keys(texts)
+        folds = assign_folds(labels, n_folds, seed, keys)
         if (n_used := len(np.unique(folds))) < 2:
-            raise InputError("All the texts are the same, so none can be held out. Check --text.")
+            raise InputError(
+                "All the texts are the same, so none can be held out. Check the column."
+            )
         if n_used < n_folds:
             notes.append(f"There are only {n_used} different texts, so there are {n_used} folds.")
         sizes = np.bincount(labels)
@@ -41,7 +46,7 @@ class Plan:
                 f"Classes with fewer texts than the {n_used} folds are missing from some of them, "
                 f"and a class's only text is always wrong: {listing(small)}."
             )
-        if copies := len(texts) - len(set(map(fingerprint, texts))):
+        if copies := len(texts) - len(np.unique(keys)):
             notes.append(f"Repeated texts ({copies:,}) are in the same fold as their first copy.")
         return cls(texts, labels, classes, folds, f"{n_used}-fold cross-validation", notes)
 
@@ -49,6 +54,9 @@ class Plan:
     def held_out(cls, data: Dataset, test: Dataset, most: int | None, seed: int) -> Self:
         texts, names, notes = _sampled(data, most, seed, "training texts")
         tests, answers, more = _sampled(test, most, seed, "test texts")
+        # Two files may spell a label in different case.
+        spellings = {name.casefold(): name for name in names} | {name: name for name in names}
+        answers = [spellings.get(name) or spellings.get(name.casefold(), name) for name in answers]
         classes, labels = _number(names + answers)
         trained = {classes[label] for label in labels[: len(texts)]}
         _require_classes(names, "training file")
@@ -56,11 +64,34 @@ class Plan:
             more.append(
                 f"Only the test file has these labels, so all miss them: {listing(unseen)}."
             )
-        seen = set(map(fingerprint, texts))
-        if copies := sum(fingerprint(text) in seen for text in tests):
+        if copies := int(np.isin(text_keys(tests), text_keys(texts)).sum()):
             more.append(f"Some test texts ({copies:,}) are in the training file too.")
-        folds = np.repeat([-1, 0], [len(texts), len(tests)])
+        folds = np.repeat([NEVER, 0], [len(texts), len(tests)])
         return cls(texts + tests, labels, classes, folds, "a test file", notes + more)
+
+
+def as_dataset(texts: Any, y: Any = None) -> Dataset:
+    """A ``Dataset`` from itself, or from texts and their labels."""
+    if isinstance(texts, Dataset) and y is None:
+        return texts
+    texts, labels = as_texts(texts), [] if y is None else as_list(y, "y")
+    if not texts or len(texts) != len(labels):
+        raise InputError(f"Give texts with a label each; got {len(texts):,} and {len(labels):,}.")
+    labels = [str(a) if isinstance(a, Number) and a == a else a for a in labels]  # NaN != NaN
+    return Dataset(texts, labels, list(range(len(texts))), "texts", "y")
+
+
+def splits(folds: Array) -> list[tuple[Array, Array]]:
+    """The training and test rows of each fold."""
+    tested = np.unique(folds[folds != NEVER])
+    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in tested]
+
+
+def sample(labels: Array, size: int | None, seed: int) -> Array:
+    """The numbers of at most ``size`` random rows, in order, with the classes in proportion."""
+    if size is None or size >= len(labels):
+        return np.arange(len(labels))
+    return np.sort(shuffled_by_class(labels, seed)[np.arange(size) * len(labels) // size])
 
 
 def _sampled(
@@ -69,23 +100,23 @@ def _sampled(
     """Texts, their labels, and a note if they are a sample."""
     names = []
     for row, label in zip(data.rows, data.labels, strict=True):
+        if not isinstance(label, Sequence) or not label:
+            raise InputError(f"Row {row} of the {what} has no label. Label it or leave it out.")
         if not isinstance(label, str) and len(label) != 1:
             raise InputError(
                 f"Row {row} of the {what} has the labels {listing(label)}, but evaluate compares "
-                "methods on one label a text. Give it a column that has one, with --label."
+                "methods on one label a text. Give it a label column that has one."
             )
-        names.append(label if isinstance(label, str) else label[0])
+        names.append(label if isinstance(label, str) else str(label[0]))
     kept = sample(_number(names)[1], most, seed).tolist()
     notes = [f"This is a sample of {len(kept):,} of the {len(data):,} {what}."]
     return [data.texts[i] for i in kept], [names[i] for i in kept], notes[: len(data) - len(kept)]
 
 
 def _number(names: Sequence[str]) -> tuple[list[str], Array]:
-    """The classes and each row's place among them. Two files may spell a label in other case."""
-    spellings: dict[str, str] = {}
-    spelt = [spellings.setdefault(name.casefold(), name) for name in names]
-    places = {name: place for place, name in enumerate(sorted(spellings.values()))}
-    return list(places), np.array([places[name] for name in spelt])
+    """The classes, and each row's place among them."""
+    places = {name: place for place, name in enumerate(sorted(set(names)))}
+    return list(places), np.array([places[name] for name in names], np.int64)
 
 
 def _require_classes(names: Sequence[str], where: str) -> None:
@@ -94,11 +125,11 @@ def _require_classes(names: Sequence[str], where: str) -> None:
     if len(classes) < 2:
         raise InputError(
             f"Every text of the {where} has the label {listing(classes)}. "
-            "A comparison needs two labels or more; check --label."
+            "A comparison needs two labels or more; check the label column."
         )
     alone = int(np.sum(np.bincount(labels) == 1))
     if alone > max(_MOST_ALONE, len(labels) // 2):
         raise InputError(
             f"In the {where}, {alone:,} of {len(labels):,} texts have a label of their own, such "
-            f"as {listing(classes[:3])}. Choose a column of classes with --label."
+            f"as {listing(classes[:3])}. Choose a label column that holds classes."
         )

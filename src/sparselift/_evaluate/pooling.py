@@ -43,10 +43,6 @@ class KnownWords:
     def mean(self, vectors: Matrix) -> Matrix:
         return self._shares() @ vectors
 
-    def padded_mean(self, vectors: Matrix) -> Matrix:
-        """The lifting paper's mean: of 50 words, the text being cut or padded with zeros."""
-        return self.counts(PADDED_WORDS) @ vectors / np.float32(PADDED_WORDS)
-
     def concatenation(self, vectors: Array) -> sp.csr_matrix:
         """The vectors of the first 50 words side by side, and zeros after a shorter text."""
         _, places = self._positions()

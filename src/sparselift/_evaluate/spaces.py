@@ -1,10 +1,8 @@
 """Distances between texts, which is all that neighbours and RBF kernels need of a method."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from sparselift._evaluate.matrices import Matrix, products, squared_distances, unit_rows
+from sparselift._evaluate.matrices import Matrix, products, unit_rows
 from sparselift._threads import spans
 from sparselift._types import Array
 
@@ -41,14 +39,6 @@ def smallest(values: Array, k: int) -> Array:
     return np.sort(keys[:, :k]) & 0xFFFFFFFF
 
 
-@dataclass(frozen=True)
-class Euclidean(Space):
-    rows: Matrix
-
-    def distances(self, a: Array, b: Array) -> Array:
-        return squared_distances(self.rows[a], self.rows[b])
-
-
 class Cosine(Space):
     """Euclidean distance between rows of length 1.
 
@@ -63,13 +53,3 @@ class Cosine(Space):
         out *= -2
         out += 2
         return np.maximum(out, 0, out=out)
-
-
-@dataclass(frozen=True)
-class Precomputed(Space):
-    """The squared distances of all pairs, to be shared by many folds and models."""
-
-    squares: Array
-
-    def distances(self, a: Array, b: Array) -> Array:
-        return self.squares.take(a, axis=0).take(b, axis=1)

@@ -1,21 +1,23 @@
 """How much of some texts comes back from their vectors, as stored and under each defence."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from sparselift._checks import as_texts, whole_number
 from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError, warn
 from sparselift._recover.bags import recover
-from sparselift._recover.defences import defences, neighbour_agreement
+from sparselift._recover.defences import Defence, defences, neighbour_agreement
+from sparselift._recover.findings import Audit, Leak, Trial
 from sparselift._recover.result import Recovery
 from sparselift._recover.rows import as_rows
 from sparselift._recover.scheme import inverse_lengths
-from sparselift._recover.table import word_table
+from sparselift._recover.table import as_vectors, word_table
+from sparselift._store.progress import progress_line
 from sparselift._text.tokens import batches, split
 from sparselift._text.vocabulary import Vocabulary
 from sparselift._types import Array
@@ -24,46 +26,32 @@ _BANDS = [1, 11, 21, 41, 81]  # The least number of known tokens in each.
 _MOST_SEARCHED = 20_000
 
 
-@dataclass(frozen=True)
-class Leak:
-    """What came back from some texts. Case, repeats and punctuation do not count."""
-
-    n_texts: int
-    texts: float  # The share of texts with every word back, and no other.
-    words: float  # The share of words that came back.
-    precision: float | None  # The share of the words claimed that were right.
-    certain: float  # The share of texts whose answer fits, which shows without the texts.
-
-
-@dataclass(frozen=True)
-class Trial:
-    defence: str
-    neighbours: float | None  # The share of nearest neighbours that the defence keeps.
-    overall: Leak
-    by_length: dict[str, Leak]
-
-
-@dataclass(frozen=True)
-class Audit:
-    n_texts: int
-    n_searched: int  # The texts among which neighbours were looked for.
-    n_attacked: int
-    coverage: float  # The share of tokens that the table knows; others leave no trace.
-    trials: list[Trial]
-
-
 def audit(
-    texts: list[str],
+    texts: Iterable[str],
     vectors: Vectors,
     *,
     rows: Any = None,
     sample: int = 200,
     random_state: int = 0,
     n_jobs: int = -1,
-    report: Callable[[str], None] = lambda state: None,
+    progress: bool | None = False,
 ) -> Audit:
-    """Attack ``sample`` of the texts' stored ``rows``, or else the means of their word vectors."""
-    dim = vectors.matrix.shape[1]
+    """Measure how much of some texts comes back from their vectors, with and without defences.
+
+    This attacks ``sample`` of the stored ``rows``, one for each text, or else of the means of the
+    texts' word ``vectors``. The other options are as in ``recover``.
+
+    Examples
+    --------
+    >>> vectors = Vectors.random([f"w{i}" for i in range(100)], 64)
+    >>> audit(["w1 w2 w3", "w4 w5"], vectors).trials[0].overall.words
+    1.0
+    """
+    texts, dim = as_texts(texts), as_vectors(vectors).matrix.shape[1]
+    sample = whole_number("sample", sample, least=1)
+    random_state = whole_number("random_state", random_state, least=0)
+    if not texts:
+        raise InputError("There are no texts to audit.")
     if rows is not None:
         rows = as_rows(rows, dim, "the word vectors have")
         if rows.shape[0] != len(texts):
@@ -87,9 +75,7 @@ def audit(
     unknown = [" ".join(set(all_) - truth) for all_, truth in zip(tokens, truths, strict=True)]
 
     trials: list[Trial] = []
-    all_defences = defences(dim, random_state)
-    for number, defence in enumerate(all_defences, 1):
-        report(f"{defence.name} ({number} of {len(all_defences)})")
+    for defence in _announced(defences(dim, random_state), progress):
         stored = defence.apply(clean)
         width = stored.shape[1]
         table = vectors if width == dim else Vectors(vectors.words, vectors.matrix[:, :width])
@@ -105,6 +91,13 @@ def audit(
             Trial(defence.name, agreement, _leak(tallies), _by_length(tallies, lengths[:sample]))
         )
     return Audit(len(texts), len(chosen), sample, coverage, trials)
+
+
+def _announced(defences: list[Defence], progress: bool | None) -> Iterator[Defence]:
+    with progress_line("Attacking", progress) as report:
+        for number, defence in enumerate(defences, 1):
+            report(f"{defence.name} ({number} of {len(defences)})")
+            yield defence
 
 
 def _count_words(texts: list[str], vectors: Vectors) -> tuple[Any, float]:

@@ -1,55 +1,147 @@
-"""The concept browser: codes packed into one page, which sums and searches them itself."""
+"""The concept browser: codes as people are shown them, in Python or on one offline page."""
 
 import base64
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from sparselift._evaluate.themes import THEMES, shared_concept
-from sparselift._report.gallery import Gallery
+from sparselift._checks import whole_number
+from sparselift._codes.bundled import CodesSource, resolve_codes
+from sparselift._codes.codes import Neighbour
+from sparselift._codes.names import is_masked, is_obscene, typical_words
 from sparselift._report.page import write_page
+from sparselift._report.table import text_table
+from sparselift._report.themes import THEMES, shared_concept
+from sparselift._store.escape import one_line
 from sparselift._types import Array, StrPath
 
 _MOST_WEIGHTS = 5_000_000  # Over 20 MB of page. Rarer words beyond that are left out.
-_WORDS_A_CONCEPT = 60
+_WORDS_ON_THE_PAGE, _WORDS_IN_A_ROW = 60, 6
+_SPARE = 200  # Words fetched beyond those shown, to stand in for masked ones.
 _EXAMPLE = "apple"
 
 
-def write_browser(path: StrPath, gallery: Gallery, query: str | None = None) -> None:
-    """Write the page. It opens on ``query``, or on an example."""
-    codes = gallery.codes
-    n = int(np.searchsorted(codes.matrix.indptr, _MOST_WEIGHTS, "right")) - 1
-    matrix, words = codes.matrix[:n], codes.words[:n]
-    largest = float(matrix.data.max())
-    concepts = range(len(gallery.names))
-    data: dict[str, Any] = {
-        "words": words,
-        "hidden": [row for row, word in enumerate(words) if gallery.hides_word(word)],
-        "starts": _packed(matrix.indptr, "<u4"),
-        "concepts": _packed(matrix.indices, "<u2"),
-        # One byte each, spaced by squares so that small weights keep their precision.
-        "levels": _packed(np.maximum(np.rint(255 * np.sqrt(matrix.data / largest)), 1), "u1"),
-        "largest": largest,
-        "names": gallery.names,
-        "masked": [concept for concept in concepts if gallery.hides(concept)],
-        "sizes": [gallery.size(concept) for concept in concepts],
-        "typical": [[r for r in gallery.word_ids(c, _WORDS_A_CONCEPT) if r < n] for c in concepts],
-    }
-    themes = {}
-    for theme, members in THEMES.items():
-        if all(word in codes for word in members):
-            themes[theme] = shared_concept(codes.matrix[[codes._row(word) for word in members]])
-    if query is None:
-        first = next((word for word in words if not gallery.hides_word(word)), "")
-        query = _EXAMPLE if _EXAMPLE in codes else first
-    write_page(
-        path,
-        "browser",
-        title="Concept browser",
-        data=data | {"query": query},
-        themes=themes,
-        n_words=len(codes),
-    )
+@dataclass(frozen=True)
+class ConceptView:
+    """A concept with some typical ``words`` of its ``n_words``, and its ``weight`` in a text."""
+
+    id: int
+    name: str
+    masked: bool
+    n_words: int
+    words: list[str]
+    weight: float | None = None
+
+
+@dataclass(frozen=True)
+class TextView:
+    """The strongest ``concepts`` of a text's ``n_concepts``. Only a word has ``similar`` ones."""
+
+    text: str
+    known_words: list[str]
+    n_concepts: int
+    concepts: list[ConceptView]
+    similar: list[Neighbour]
+
+    def __str__(self) -> str:
+        rows = [(f"{c.weight:.2f}", str(c.id), c.name, " ".join(c.words)) for c in self.concepts]
+        similar = ", ".join(f"{other.word} {other.score:.2f}" for other in self.similar)
+        return (
+            one_line(f"{self.text}: {len(rows)} of {self.n_concepts} concepts")
+            + f"\n{text_table(('weight', 'id', 'concept', 'its words'), rows, '>><<')}"
+            + (similar and f"\nsimilar: {one_line(similar)}")
+        )
+
+
+class ConceptBrowser:
+    """Codes with familiar words first, and obscene concepts and words masked unless ``unmask``.
+
+    Examples
+    --------
+    >>> browser = ConceptBrowser("en-1")
+    >>> len(browser.text("my parcel is late", n=3).concepts)
+    3
+    >>> browser.to_html("concepts.html")  # doctest: +SKIP
+    """
+
+    def __init__(self, codes: CodesSource = "en", *, unmask: bool = False) -> None:
+        self.codes, self.unmask = resolve_codes(codes), unmask
+        self.names = [
+            "/".join(self._words(concept, 3)) if unmask and is_masked(name) else name
+            for concept, name in enumerate(self.codes.names)
+        ]
+
+    def concept(self, concept: int | str, *, n: int = 10) -> ConceptView:
+        """A concept, given by id or name, with ``n`` of its words."""
+        named = isinstance(concept, str) and concept in self.names
+        id = self.names.index(str(concept)) if named else self.codes._concept_id(concept)
+        starts, words = self.codes._columns.indptr, self._words(id, whole_number("n", n, least=1))
+        size = int(starts[id + 1] - starts[id])
+        return ConceptView(id, self.names[id], self._hides(id), size, words)
+
+    def text(self, text: str, *, n: int = 10) -> TextView:
+        """The ``n`` strongest concepts of a word's code, or of the sum of a text's codes."""
+        codes, n = self.codes, whole_number("n", n, least=1)
+        rows = np.empty(0) if text in codes else codes._vocabulary.ids([text])[0]
+        known = rows[rows >= 0].tolist() or [codes._row(text)]
+        weights = np.ravel(codes.matrix[known].sum(axis=0))
+        n_concepts = int(np.count_nonzero(weights))
+        concepts = [
+            replace(self.concept(id, n=_WORDS_IN_A_ROW), weight=float(weights[id]))
+            for id in np.argsort(-weights, kind="stable")[: min(n, n_concepts)].tolist()
+        ]
+        similar = codes.similar(text, n=n + _SPARE) if text in codes else []
+        similar = [other for other in similar if not self._hides_word(other.word)][:n]
+        return TextView(text, [codes.words[row] for row in known], n_concepts, concepts, similar)
+
+    def to_html(self, path: StrPath, *, query: str | None = None) -> None:
+        """Write a page that sums and searches the codes itself. It opens on ``query``."""
+        codes, concepts = self.codes, range(len(self.names))
+        n = int(np.searchsorted(codes.matrix.indptr, _MOST_WEIGHTS, "right")) - 1
+        matrix, words = codes.matrix[:n], codes.words[:n]
+        largest = float(matrix.data.max())
+        if query is None:
+            first = next((word for word in words if not self._hides_word(word)), "")
+            query = _EXAMPLE if _EXAMPLE in codes else first
+        data: dict[str, Any] = {
+            "words": words,
+            "hidden": [row for row, word in enumerate(words) if self._hides_word(word)],
+            "starts": _packed(matrix.indptr, "<u4"),
+            "concepts": _packed(matrix.indices, "<u2"),
+            # One byte each, spaced by squares so that small weights keep their precision.
+            "levels": _packed(np.maximum(np.rint(255 * np.sqrt(matrix.data / largest)), 1), "u1"),
+            "largest": largest,
+            "names": self.names,
+            "masked": list(filter(self._hides, concepts)),
+            "sizes": np.diff(codes._columns.indptr).tolist(),
+            "typical": [[r for r in self._rows(c, _WORDS_ON_THE_PAGE) if r < n] for c in concepts],
+            "query": query,
+        }
+        themes = {
+            theme: shared_concept(codes.matrix[[codes._row(word) for word in members]])
+            for theme, members in THEMES.items()
+            if all(word in codes for word in members)
+        }
+        title = "Concept browser"
+        write_page(path, "browser", title=title, data=data, themes=themes, n_words=len(codes))
+
+    def _hides(self, concept: int) -> bool:
+        return not self.unmask and is_masked(self.codes.names[concept])
+
+    def _hides_word(self, word: str) -> bool:
+        return not self.unmask and is_obscene(word)
+
+    def _rows(self, concept: int, n: int) -> list[int]:
+        """The rows of up to ``n`` words that are strong in a concept and common."""
+        if self._hides(concept):
+            return []
+        rows = typical_words(self.codes._columns, concept, n + _SPARE).tolist()
+        return list(islice((r for r in rows if not self._hides_word(self.codes.words[r])), n))
+
+    def _words(self, concept: int, n: int) -> list[str]:
+        return [self.codes.words[row] for row in self._rows(concept, n)]
 
 
 def _packed(values: Array, dtype: str) -> str:

@@ -21,10 +21,10 @@ _NOT_VECTORS = {".json", ".md", ".pdf", ".cfg", ".yaml", ".yml", ".html", ".py",
 
 
 def read_vectors(
-    source: StrPath, limit: int | None, words: Sequence[str] | None
+    source: StrPath, limit: int | None, words: Sequence[str] | None, pieces: bool = False
 ) -> tuple[list[str], Array]:
     """The words and the matrix."""
-    name, selection = os.fspath(source), Selection(limit, words)
+    name, selection = os.fspath(source), Selection(limit, words, pieces)
     if hub.is_hub_address(name):
         source = hub.download(name)
     elif name.isidentifier() and not os.path.exists(name):

@@ -29,7 +29,8 @@ def read_model2vec(name: str, folder: Path, selection: Selection) -> Array:
             tensors = {key: file.get_tensor(key) for key in keys}
         table = next((tensors[key] for key in _TABLES if key in tensors), None)
         if table is not None:
-            tokens = selection.take_rows(_words(json.loads((folder / FILES[0]).read_bytes())))
+            tokeniser = json.loads((folder / FILES[0]).read_bytes())
+            tokens = selection.take_rows((_with_pieces if selection.pieces else _words)(tokeniser))
             rows = table[tensors["mapping"][tokens] if "mapping" in tensors else tokens]
             weights = tensors["weights"][tokens, None] if "weights" in tensors else 1
             n_rows, dim = rows.shape
@@ -69,6 +70,17 @@ def _words(tokeniser: dict[str, Any]) -> Iterator[tuple[str, int]]:
         )
         if (token.startswith(start) or alone) and word.strip():
             yield word.replace("▁", " ") if start == "▁" else word, row
+
+
+def _with_pieces(tokeniser: dict[str, Any]) -> Iterator[tuple[str, int]]:
+    """The words, and then the tokens that go on a word, spelt as in ``##ing``."""
+    words, vocab = list(_words(tokeniser)), tokeniser["model"]["vocab"]
+    ids = vocab if isinstance(vocab, dict) else {token: at for at, (token, _) in enumerate(vocab)}
+    seen = {row for _, row in words}
+    seen |= {token["id"] for token in tokeniser.get("added_tokens") or [] if token.get("special")}
+    rest = (token for token in ids if ids[token] not in seen and not token.startswith("[unused"))
+    yield from words
+    yield from {"##" + token.removeprefix("##"): ids[token] for token in rest}.items()
 
 
 def _from_visible_bytes(token: str) -> str:

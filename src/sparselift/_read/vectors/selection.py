@@ -16,8 +16,8 @@ BLOCK_BYTES = 1 << 22
 class Selection:
     """The words that a reader has kept so far, of those that its caller asked for."""
 
-    def __init__(self, limit: int | None, words: Sequence[str] | None) -> None:
-        self.limit = limit
+    def __init__(self, limit: int | None, words: Sequence[str] | None, pieces: bool) -> None:
+        self.limit, self.pieces = limit, pieces
         self.asked = None if words is None else dict.fromkeys(words)
         self.kept: dict[str, int] = {}
         self._enough = limit if self.asked is None else len(self.asked)
