@@ -20,6 +20,9 @@ WITH_EXAMPLES = [
     for path in sorted(ROOT.glob("src/**/*.py"))
     if " >>> " in path.read_text("utf-8")
 ]
+# A Python block, and the text block straight after it, which is what it prints.
+EXAMPLE = re.compile(r"(<!-- not run -->\s*)?```python\n(.*?)```(?:\s*```text\n(.*?)```)?", re.S)
+GUIDES = [p for p in PAGES[1:] if any(out for *_, out in EXAMPLE.findall(p.read_text("utf-8")))]
 NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 
 
@@ -41,6 +44,7 @@ def assert_shows(printed, shown):
 
     lines = {shape(line): line for line in printed.splitlines()}
     for line in shown.replace("...\n", "").splitlines():
+        assert shape(line) in lines, f"It prints:\n{printed}"
         found, expected = (list(map(float, NUMBER.findall(x))) for x in (lines[shape(line)], line))
         assert found == pytest.approx(expected, rel=0.05, abs=0.1)
 
@@ -58,10 +62,15 @@ def test_the_readmes_python(beside_examples, capsys):
     assert names["data"].labels[names["hits"][0].id] == "delivery"
 
 
-@pytest.mark.parametrize("page", ["classifying", "migrating", "searching"])
-def test_a_guides_python_runs(page, beside_examples, capsys):
-    exec("".join(blocks(f"docs/{page}.md", "python")), {})
-    assert capsys.readouterr().out
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
+def test_a_guides_python_prints_what_the_guide_shows(page, beside_examples, capsys):
+    names = {}
+    for skipped, code, shown in EXAMPLE.findall(page.read_text("utf-8")):
+        if not skipped:
+            exec(code, names)
+            printed = capsys.readouterr().out
+            assert bool(printed) == bool(shown), f"It prints:\n{printed}"
+            assert_shows(printed, shown)
 
 
 @pytest.mark.parametrize("path", WITH_EXAMPLES, ids=str)

@@ -33,7 +33,7 @@ def is_ours(thing):
 def python_names(name, thing):
     yield name
     if not inspect.isclass(thing):
-        yield from arguments(name, thing)
+        yield from arguments(name, thing) if callable(thing) else ()
         return
     fields = getattr(thing, "__dataclass_fields__", {})
     if not fields and thing not in (sl.Codes, sl.InputError):  # Users do not construct those.
@@ -43,11 +43,8 @@ def python_names(name, thing):
         if not key.startswith(("_", "set_")):  # scikit-learn writes the set_*_request methods.
             member = getattr(thing, key, None)
             yield f"{name}.{key}"
-            yield from (
-                arguments(f"{name}.{key}", member)
-                if inspect.isroutine(member) and callable(member)
-                else ()
-            )
+            if inspect.isfunction(member) or inspect.ismethod(member):
+                yield from arguments(f"{name}.{key}", member)
 
 
 def command_names(name, command):

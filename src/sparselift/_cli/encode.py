@@ -124,7 +124,7 @@ def encode(
                 yield from batch.texts
 
         # export takes a batch's ids after its texts, so they are waiting by then.
-        ids = reader and iter(lambda: waiting.popleft() if waiting else None, None)
+        ids = iter(lambda: waiting.popleft() if waiting else None, None) if reader else None
         target = output or sys.stdout.buffer
         done = sl.export(stream(), target, format=form, encoder=encoder, ids=ids, labels=labels)
     say(str(done) if output is None else f"{done}\nWrote {output}.")

@@ -165,4 +165,4 @@ def _open(
         yield sl.Vectors.from_model(source, npy.read_words(words)[:limit])
     else:
         with npy.open_npy(source, words, limit, room) as table:
-            yield table
+            yield sl.Vectors(*table)

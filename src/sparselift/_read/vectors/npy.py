@@ -8,7 +8,6 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.lib import format as npy
 
-from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError
 from sparselift._read.arrays import refusing_bad_arrays
 from sparselift._read.decoding import is_binary, lines_of
@@ -39,8 +38,8 @@ def read_words(path: StrPath) -> list[str]:
 @contextmanager
 def open_npy(
     path: StrPath, words_path: StrPath, limit: int | None, room: StrPath | None
-) -> Iterator[Vectors]:
-    """The vectors, memory-mapped.
+) -> Iterator[tuple[list[str], Array]]:
+    """The words and their matrix, memory-mapped.
 
     Those that are not float32 in row order are mapped from a temporary copy in the folder ``room``.
     """
@@ -58,11 +57,11 @@ def open_npy(
         )
     matrix, words = matrix[:limit], words[:limit]
     if matrix.dtype == np.float32 and matrix.flags.c_contiguous:
-        yield Vectors(words, matrix)
+        yield words, matrix
         return
     with tempfile.TemporaryFile(dir=room) as file:
         with np.errstate(over="ignore"):
             for rows in spans(len(matrix), _ROWS_AT_ONCE):
                 file.write(np.ascontiguousarray(matrix[rows], np.float32).data)
         file.flush()
-        yield Vectors(words, np.memmap(file, np.float32, "r", shape=matrix.shape))
+        yield words, np.memmap(file, np.float32, "r", shape=matrix.shape)
