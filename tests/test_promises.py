@@ -49,10 +49,7 @@ def python_names(name, thing):
 
 def command_names(name, command):
     yield name
-    for parameter in command.params:
-        choices = getattr(parameter.type, "choices", ())
-        for flag in (flag for flag in parameter.opts if flag.startswith("-")):
-            yield from (f"{name} {flag}", *(f"{name} {flag} {choice}" for choice in choices))
+    yield from (f"{name} {flag}" for p in command.params for flag in p.opts if flag[0] == "-")
     for key, below in getattr(command, "commands", {}).items():
         yield from command_names(f"{name} {key}", below)
 

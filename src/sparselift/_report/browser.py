@@ -137,7 +137,7 @@ class ConceptBrowser:
         """The rows of up to ``n`` words that are strong in a concept and common."""
         if self._hides(concept):
             return []
-        rows = typical_words(self.codes._columns, concept, n + _SPARE).tolist()
+        rows = typical_words(self.codes._columns, self.codes._ranks, concept, n + _SPARE).tolist()
         return list(islice((r for r in rows if not self._hides_word(self.codes.words[r])), n))
 
     def _words(self, concept: int, n: int) -> list[str]:
