@@ -11,7 +11,7 @@ if _TYPE_CHECKING:
     from sparselift._classify.results import Explanation as Explanation
     from sparselift._classify.results import Prediction as Prediction
     from sparselift._classify.results import Profile as Profile
-    from sparselift._classify.results import Word as Word
+    from sparselift._classify.word import Word as Word
     from sparselift._codes.codes import Codes as Codes
     from sparselift._codes.codes import Concept as Concept
     from sparselift._codes.codes import Neighbour as Neighbour
@@ -47,7 +47,7 @@ _HOMES = {
     "Explanation": "_classify.results",
     "Prediction": "_classify.results",
     "Profile": "_classify.results",
-    "Word": "_classify.results",
+    "Word": "_classify.word",
     "Hyperplane": "_recover.separate",
     "LiftEncoder": "_encode.lifted",
     "Recovery": "_recover.result",

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import sparselift as sl
 from sparselift._classify.calibrate import Calibration
+from sparselift._classify.counting import find_features
 from sparselift._classify.explain import explain
 from sparselift._classify.labels import Labels
-from sparselift._classify.lexicon import gather_terms
 from sparselift._classify.tables import make_model
 from sparselift._kernels import design
 from sparselift._text.tokens import pack, split, tokenise
@@ -38,11 +38,13 @@ NEGATIONS, PAUSES = {"not", "n't"}, {",", "!"}
 texts = st.lists(st.sampled_from(WORDS), max_size=80).map(" ".join)
 
 
-def plain_features(text, terms):
-    """Each feature by name, from the rules in the kernel's docstring."""
-    tokens, codes = split([text])[0], terms.codes
+def plain_features(text, features):
+    """Each feature by name, from the rules in the kernels' docstrings."""
+    tokens, codes = split([text])[0], features.codes
     cased = [text[start:end] for start, end in tokenise([text]).spans(0)]
-    weight = defaultdict(lambda: terms.weights[0], zip(terms.words, terms.weights[1:], strict=True))
+    weight = defaultdict(
+        lambda: features.weights[0], zip(features.words, features.weights[1:], strict=True)
+    )
     counts, found, peaks = Counter(tokens), Counter({"bias": 1.0}), Counter()
     length = sqrt(sum(((1 + log(n)) * weight[word]) ** 2 for word, n in counts.items()))
     but = max((i for i, word in enumerate(tokens) if word == "but"), default=0)
@@ -81,19 +83,21 @@ def plain_features(text, terms):
     return found
 
 
-def matrix(batch, terms):
-    lengths, rows, values = design.feature_rows(terms.lexicon, *pack(batch), terms.n_rows)
-    return sp.csr_matrix((values, rows, np.append(0, lengths.cumsum())), (len(batch), terms.n_rows))
+def matrix(batch, features):
+    lengths, rows, values = design.feature_rows(features.arrays, *pack(batch), features.n_rows)
+    return sp.csr_matrix(
+        (values, rows, np.append(0, lengths.cumsum())), (len(batch), features.n_rows)
+    )
 
 
 @settings(max_examples=30)
 @given(st.lists(texts, min_size=1, max_size=4))
 def test_features_equal_the_plain_ones_up_to_their_order(batch):
-    terms = gather_terms(batch, sl.load("en"), 10_000, 1)
-    plain = [plain_features(text, terms) for text in batch]
+    features, _ = find_features(batch, sl.load("en"), 10_000, 1)
+    plain = [plain_features(text, features) for text in batch]
     names = list({name for row in plain for name in row})
     expected = np.array([[row[name] for name in names] for row in plain])
-    found = matrix(batch, terms)
+    found = matrix(batch, features)
     np.testing.assert_allclose((found @ found.T).toarray(), expected @ expected.T, rtol=1e-4)
     assert np.diff(found.indptr).tolist() == [len(row) for row in plain]
 
@@ -102,13 +106,13 @@ def test_features_equal_the_plain_ones_up_to_their_order(batch):
 @settings(max_examples=5)
 @given(batch=st.lists(texts, min_size=1, max_size=4))
 def test_folded_tables_give_the_product_and_explanations_add_up(n_classes, batch):
-    terms = gather_terms(["not a good film, but BAD", "zzq ab 字"], sl.load("en"), 10_000, 1)
+    features, _ = find_features(["not a good film, but BAD", "zzq ab 字"], sl.load("en"), 10_000, 1)
     rng = np.random.default_rng(n_classes)
-    weights = rng.normal(size=(terms.n_rows, n_classes)).astype(np.float32)
+    weights = rng.normal(size=(features.n_rows, n_classes)).astype(np.float32)
     offsets = rng.normal(size=n_classes)
-    expected = 2 * matrix(batch, terms) @ weights + offsets
+    expected = 2 * matrix(batch, features) @ weights + offsets
     labels = Labels(np.arange(n_classes), "single")
-    model = make_model(terms, labels, weights, Calibration(2.0, offsets, 0.0))
+    model = make_model(features, labels, weights, Calibration(2.0, offsets, 0.0))
     scores = model.scores(batch, 1)
     np.testing.assert_allclose(scores, expected, atol=0.03 * np.abs(expected).max())
     for row, explanation in zip(scores, explain(model, batch, n_classes - 1, 1), strict=True):
@@ -116,10 +120,10 @@ def test_folded_tables_give_the_product_and_explanations_add_up(n_classes, batch
         assert total == pytest.approx(row[-1], abs=1e-3)
 
 
-def test_only_the_commonest_terms_are_kept():
-    terms = gather_terms(["one two two", "two three", "two one"], None, 8, 1)
-    assert [word for word, seen in zip(terms.words, terms.seen[1:], strict=True) if seen] == [
+def test_only_the_commonest_features_are_kept():
+    features, _ = find_features(["one two two", "two three", "two one"], None, 8, 1)
+    assert [word for word, seen in zip(features.words, features.seen[1:], strict=True) if seen] == [
         "two",
         "one",
     ]
-    assert len(terms.keys) == 8
+    assert len(features.keys) == 8

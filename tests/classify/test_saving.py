@@ -77,10 +77,30 @@ def test_the_first_format_opens_and_answers_as_it_did():
     "name", ["table", "scales", "bias", "keys", "folded", "words.weights", "words.roles"]
 )
 def test_arrays_that_do_not_fit_never_reach_a_kernel(name, tmp_path):
-    saved = store.read(SAVED / "tickets-1.model", "classifier")
+    sl.load(SAVED / "tickets-1.model").save(tmp_path / "model")
+    saved = store.read(tmp_path / "model", "classifier")
     broken = (
         saved.arrays[name].astype(np.int64) + 10**6 if name == "folded" else saved.arrays[name][1:]
     )
     store.write(tmp_path / "model", "classifier", saved.arrays | {name: broken}, saved.details)
     with pytest.raises(sl.InputError, match="is damaged"):
+        sl.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"blocks": []},
+        {"blocks": [["bias"], ["word"], ["tea leaves"]]},
+        {"blocks": [["bias"], ["word"], ["ngrams", "all", 2, 500]]},
+        {"blocks": [["bias"], ["word"], ["skip pairs", "all", -9, 2]]},
+        {"blocks": [["bias"], ["word"], ["pairs", "all", 1, 1, 2**64]]},
+        {"scopes": [4, "three", 40, 0.4]},
+    ],
+)
+def test_blocks_of_no_known_kind_are_refused(model, fault, tmp_path):
+    model.save(tmp_path / "model")
+    saved = store.read(tmp_path / "model", "classifier")
+    store.write(tmp_path / "model", "classifier", saved.arrays, saved.details | fault)
+    with pytest.raises(sl.InputError, match="blocks are of no known kind"):
         sl.load(tmp_path / "model")

@@ -5,16 +5,21 @@ from scipy.special import softmax
 from sklearn.svm import LinearSVC
 
 import sparselift as sl
+from sparselift._classify.blocks import BLOCKS, Block
 from sparselift._classify.calibrate import calibrate
-from sparselift._classify.lexicon import gather_terms
+from sparselift._classify.counting import find_features
 from sparselift._classify.problem import Lane, Problem, Setting
 from sparselift._classify.tune import tune
-from sparselift._kernels import features, svm
+from sparselift._kernels import svm
+
+SUM, WORD, NGRAMS = map(
+    [*BLOCKS].index, [Block("concept sum"), Block("word"), Block("ngrams", low=2, high=5)]
+)
 
 
 def problem_of(x, targets, blocks, costs=None):
     x, n = sp.csr_matrix(x, dtype=np.float32), x.shape[0]
-    rows = x.indptr.astype(np.int64), x.indices.astype(np.uint32), x.data
+    rows = svm.Design(x.indptr.astype(np.int64), x.indices.astype(np.uint32), x.data)
     costs = np.ones(n, np.float32) if costs is None else costs
     ones = np.ones(x.shape[1], np.float32)
     return Problem(rows, np.array(blocks, np.uint8), ones, 0, targets, costs, np.arange(n) % 3)
@@ -27,7 +32,7 @@ def test_each_lane_is_the_svm_that_liblinear_finds(seed):
     targets, costs = rng.random((4, 90)) < 0.4, rng.uniform(0.5, 2, 90).astype(np.float32)
     problem = problem_of(x, targets, np.arange(12) % 3, costs)
     lanes = [
-        Lane(Setting(tuple(rng.uniform(0.05, 0.4, 11)), bayes=0.8 * (i % 2)), i % 3, i % 4)
+        Lane(Setting(tuple(rng.uniform(0.05, 0.4, len(BLOCKS))), bayes=0.8 * (i % 2)), i % 3, i % 4)
         for i in range(14)
     ]
     weights = problem.solve(lanes, 1e-4, lambda: None)
@@ -47,9 +52,7 @@ def test_each_lane_is_the_svm_that_liblinear_finds(seed):
     )
 
 
-@pytest.mark.parametrize(
-    ("useful", "noise"), [(features.SUM, features.SPELLING), (features.SPELLING, features.SUM)]
-)
+@pytest.mark.parametrize(("useful", "noise"), [(SUM, NGRAMS), (NGRAMS, SUM)])
 @pytest.mark.parametrize("n_classes", [3, 20])
 def test_tuning_shifts_weight_to_the_block_that_holds_the_signal(useful, noise, n_classes):
     rng = np.random.default_rng(0)
@@ -74,11 +77,11 @@ def test_calibration_finds_a_planted_slope():
 
 def test_the_concept_sum_of_a_long_text_does_not_drown_its_words(tickets):
     def share_of_the_sum(texts):
-        terms, n = gather_terms(texts, sl.load("en"), 10_000, 1), len(texts)
-        problem = Problem.of(texts, terms, np.ones((1, n), bool), np.ones(n), np.zeros(n), 1)
+        found, n = find_features(texts, sl.load("en"), 10_000, 1), len(texts)
+        problem = Problem.of(texts, *found, np.ones((1, n), bool), np.ones(n), np.zeros(n), 1)
         _, columns, values = problem.rows
-        squares = np.bincount(problem.blocks[columns], values**2 * problem.rarities[columns])
-        return squares[features.SUM] / squares[features.WORD]
+        squares = np.bincount(problem.blocks[columns], values**2 * problem.scales[columns])
+        return squares[SUM] / squares[WORD]
 
     long = [" ".join(tickets.texts[start::2]) for start in range(2)]
     assert 1 < share_of_the_sum(tickets.texts) < share_of_the_sum(long) < 4

@@ -1,4 +1,4 @@
-"""Scale held-out scores so that they give honest probabilities."""
+"""Platt scaling: fit held-out scores so that they give calibrated probabilities."""
 
 from dataclasses import dataclass
 
@@ -10,18 +10,18 @@ from sparselift._types import Array
 
 _MOST_SCORES = 1 << 19
 # Priors, which decide when there are few texts: a mean and a standard deviation.
-_LOG_SLOPE, _LOG_SLOPE_SPREAD = np.log(3.5), 0.4
-_OFFSET_SPREAD = 0.2
-_DOUBT, _DOUBT_SPREAD = -4.0, 1.0
+_LOG_SLOPE, _LOG_SLOPE_SIGMA = np.log(3.5), 0.4
+_OFFSET_SIGMA = 0.2
+_OUTLIER, _OUTLIER_SIGMA = -4.0, 1.0
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """An SVM's score s becomes ``slope * s + offsets``. ``Model`` says what ``doubt`` is."""
+    """An SVM's score s becomes ``slope * s + offsets``. See ``Model`` for ``outlier_score``."""
 
     slope: float
     offsets: Array
-    doubt: float
+    outlier_score: float
 
 
 def losses(scores: Array, targets: Array, exclusive: bool) -> tuple[Array, Array]:
@@ -36,10 +36,12 @@ def losses(scores: Array, targets: Array, exclusive: bool) -> tuple[Array, Array
     return np.log(totals) - shifted[targets], powers / totals[:, None] - targets
 
 
-def _doubting_losses(scores: Array, targets: Array, doubt: float) -> tuple[Array, Array, Array]:
-    """As ``losses`` for exclusive classes that share the probability of doubt; and by the doubt."""
-    top = np.maximum(scores.max(axis=1), doubt)
-    powers, none = np.exp(scores - top[:, None]), np.exp(doubt - top)
+def _losses_with_outliers(
+    scores: Array, targets: Array, outlier: float
+) -> tuple[Array, Array, Array]:
+    """As ``losses`` for exclusive classes that share an outlier class's mass; and by its score."""
+    top = np.maximum(scores.max(axis=1), outlier)
+    powers, none = np.exp(scores - top[:, None]), np.exp(outlier - top)
     totals, share = powers.sum(axis=1) + none, none / scores.shape[1]
     right = powers[targets] + share + 1e-300
     gradient = powers / totals[:, None]
@@ -51,27 +53,31 @@ def calibrate(scores: Array, targets: Array, costs: Array, exclusive: bool) -> C
     """The likeliest calibration of these scores. ``exclusive``: a text has just one target."""
     step = 1 + scores.size // _MOST_SCORES | 1
     scores, targets, costs = scores[::step].astype(np.float64), targets[::step], costs[::step]
-    means = np.array([_LOG_SLOPE, _DOUBT, *np.zeros(scores.shape[1])])
-    spreads = np.array(
-        [_LOG_SLOPE_SPREAD, _DOUBT_SPREAD, *np.full(scores.shape[1], _OFFSET_SPREAD)]
-    )
+    means = np.array([_LOG_SLOPE, _OUTLIER, *np.zeros(scores.shape[1])])
+    sigmas = np.array([_LOG_SLOPE_SIGMA, _OUTLIER_SIGMA, *np.full(scores.shape[1], _OFFSET_SIGMA)])
 
     def objective(deviations: Array) -> tuple[float, Array]:
-        values = means + spreads * deviations
+        values = means + sigmas * deviations
         scaled = np.exp(values[0]) * scores
         if exclusive:
-            loss, by_score, by_doubt = _doubting_losses(scaled + values[2:], targets, values[1])
+            loss, by_score, by_outlier = _losses_with_outliers(
+                scaled + values[2:], targets, values[1]
+            )
         else:
             loss, by_score = losses(scaled + values[2:], targets, exclusive)
-            by_doubt = np.zeros(len(loss))
-        gradient = [costs @ (by_score * scaled).sum(axis=1), costs @ by_doubt, *(costs @ by_score)]
-        return costs @ loss + deviations @ deviations / 2, spreads * gradient + deviations
+            by_outlier = np.zeros(len(loss))
+        gradient = [
+            costs @ (by_score * scaled).sum(axis=1),
+            costs @ by_outlier,
+            *(costs @ by_score),
+        ]
+        return costs @ loss + deviations @ deviations / 2, sigmas * gradient + deviations
 
     bounds, options = [(-15, 15)] * len(means), {"ftol": 1e-5, "maxiter": 50}
     best = minimize(
         objective, 0 * means, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )
-    values = means + spreads * best.x
+    values = means + sigmas * best.x
     return Calibration(float(np.exp(values[0])), values[2:], float(values[1]))
 
 

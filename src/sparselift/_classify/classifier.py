@@ -161,7 +161,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     @classmethod
     def _unpack(cls, saved: Saved) -> Self:
         model = unpack_model(saved)
-        loaded = cls(model.terms.codes, **unpack_options(saved, model))
+        loaded = cls(model.features.codes, **unpack_options(saved, model))
         loaded._model, loaded.classes_ = model, model.labels.classes
         loaded.assessment_, loaded.text_column_ = None, model.text_column
         return loaded

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.labels import Labels
-from sparselift._classify.lexicon import Terms
 from sparselift._classify.results import Prediction
-from sparselift._kernels import credit, score
+from sparselift._kernels import attribution, score
 from sparselift._text.tokens import batches, pack
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array
+from sparselift._types import Array, Float32Array, Float64Array, Int8Array
 
 _FEW_TEXTS = 16
 _BATCH_CHARS = 1 << 16  # Small, so that no thread waits long for the last batch.
@@ -23,16 +23,15 @@ _SCORES_AT_ONCE = 1 << 20
 class Model:
     """A score is ``bias`` plus, over a text's features, value × ``scales[row]`` × ``table[row]``.
 
-    ``doubt`` is the score of "none of these", which spreads the probability of a text that fits no
-    class well.
+    ``outlier_score`` is that of "none of these", whose probability the classes share evenly.
     """
 
-    terms: Terms
+    features: FeatureMap
     labels: Labels
-    table: Array
-    scales: Array
-    bias: Array
-    doubt: float
+    table: Int8Array
+    scales: Float32Array
+    bias: Float32Array
+    outlier_score: float
     text_column: str | None = None  # Where the command found the training texts.
 
     def _each_batch(
@@ -50,9 +49,9 @@ class Model:
         return answers
 
     def _score(self, chars: Array, offsets: Array) -> Array:
-        return score.score(self.terms.lexicon, self.table, self.scales, self.bias, chars, offsets)
+        return score.score(self.features.arrays, self.table, self.scales, self.bias, chars, offsets)
 
-    def scores(self, texts: list[str], n_jobs: int) -> Array:
+    def scores(self, texts: list[str], n_jobs: int) -> Float32Array:
         """An array of shape (n_texts, n_columns)."""
         return self._each_batch(self._score, texts, n_jobs)
 
@@ -61,20 +60,20 @@ class Model:
             lambda *text: self.labels.of_scores(self._score(*text)), texts, n_jobs
         )
 
-    def probabilities(self, scores: Array) -> Array:
+    def probabilities(self, scores: Float32Array) -> Float64Array:
         """An array of shape (n_texts, n_classes)."""
-        scores = scores.astype(np.float64)
+        logits = scores.astype(np.float64)
         if self.labels.several:
-            return np.exp(-np.logaddexp(0, -scores))
+            return np.exp(-np.logaddexp(0, -logits))
         if self.labels.n_columns == 1:
-            return np.exp(-np.logaddexp(0, np.hstack([scores, -scores])))
-        top = np.maximum(scores.max(axis=1, keepdims=True), self.doubt)
-        powers = np.exp(scores - top) + np.exp(self.doubt - top) / scores.shape[1]
+            return np.exp(-np.logaddexp(0, np.hstack([logits, -logits])))
+        top = np.maximum(logits.max(axis=1, keepdims=True), self.outlier_score)
+        powers = np.exp(logits - top) + np.exp(self.outlier_score - top) / scores.shape[1]
         return powers / powers.sum(axis=1, keepdims=True)
 
     def coverage(self, texts: list[str], n_jobs: int) -> Array:
         return self._each_batch(
-            lambda *text: credit.coverage(self.terms.lexicon, *text), texts, n_jobs
+            lambda *text: attribution.coverage(self.features.arrays, *text), texts, n_jobs
         )
 
     def classify(
@@ -123,7 +122,7 @@ class Model:
         return np.fromiter(self.labels.values, object)
 
 
-def padded(weights: Array) -> Array:
+def padded(weights: Array) -> Int8Array:
     """Whole-number weights as a table that the kernels can read in full steps."""
     width = -(-weights.shape[1] // score.COLUMN_STEP) * score.COLUMN_STEP
     table = np.zeros((len(weights), width), np.int8)

@@ -6,34 +6,31 @@ from itertools import product
 
 import numpy as np
 
-from sparselift._classify.lexicon import BATCHES_AT_ONCE, Terms, rarity
-from sparselift._kernels import design, features, svm
+from sparselift._classify.blocks import BLOCKS
+from sparselift._classify.counting import BATCHES_AT_ONCE, idf
+from sparselift._classify.feature_map import FeatureMap
+from sparselift._kernels import design, svm
 from sparselift._kernels.lanes import aligned_zeros
 from sparselift._kernels.svm import LANES
 from sparselift._text.tokens import batches, pack
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array
+from sparselift._types import Array, BoolArray, Float32Array, Int64Array, UInt8Array
 
 Tick = Callable[[], None]  # Called often, from any thread. It shows progress, or raises to stop.
 
 ALL_ROWS = -2  # In place of a fold: hold nothing out.
 _ENTRIES_AT_ONCE = 1 << 24  # Keeps a kernel call short enough for Ctrl-C.
-_LOOSE, _TIGHT = 0.1, 0.05  # Root mean square gradients at which to stop.
+_FOLD_TOLERANCE, _TOLERANCE = 0.1, 0.05  # Of the root mean square gradient.
 _MOST_PASSES = 40
 _SMOOTHING = 1.0
-_FAR = 0.2  # A row this far outside every margin sits out some passes.
+_SHRINK_BEYOND = 0.2  # A row this far outside every margin sits out some passes.
 _CHECK_EVERY = 4
-# The power of its inverse document frequency that is a keyed feature's variance.
-_POWERS = {features.SPELLING: 2, features.PAIR: 1, features.SKIP: 1, features.CONCEPT_PAIR: 1}
-# The squared lengths of two blocks in sentences. Words share n-grams and concepts, so these
-# grow with a text and would drown the rest. The other blocks' variances are raised to keep up.
-_USUAL = {features.SPELLING: 1.5, features.SUM: 3.0}
 _SAMPLE = 256
 
 
 @dataclass(frozen=True)
 class Setting:
-    """The prior: a variance for each block, and how far naive Bayes sets those of single terms."""
+    """The prior: a variance for each block, and how far naive Bayes sets those of its features."""
 
     variances: tuple[float, ...]
     bayes: float
@@ -50,31 +47,43 @@ class Lane:
 
 @dataclass(frozen=True)
 class Problem:
-    """``targets`` is boolean, of shape (n_columns, n_texts). ``rarities`` scale the variances."""
+    """``targets`` has the shape (n_columns, n_texts).
 
-    rows: svm.Rows
-    blocks: Array
-    rarities: Array
-    first_term: int
-    targets: Array
-    costs: Array
-    folds: Array
+    ``blocks`` has each feature's block, and ``scales`` multiplies that block's variance for it.
+    """
+
+    rows: svm.Design
+    blocks: UInt8Array
+    scales: Float32Array
+    first_word: int
+    targets: BoolArray
+    costs: Float32Array
+    folds: Int64Array
 
     @classmethod
     def of(
-        cls, texts: list[str], terms: Terms, targets: Array, costs: Array, folds: Array, n_jobs: int
+        cls,
+        texts: list[str],
+        features: FeatureMap,
+        blocks: UInt8Array,
+        targets: BoolArray,
+        costs: Float32Array,
+        folds: Int64Array,
+        n_jobs: int,
     ) -> "Problem":
-        rows, counts = _matrix(texts, terms, n_jobs)
-        blocks, rarities = terms.blocks(), np.ones(terms.n_rows, np.float32)
-        for block, power in _POWERS.items():
-            own = blocks == block
-            squares = rarity(counts[own], len(texts)) ** power
-            rarities[own] = squares / np.average(squares, weights=counts[own]) if own.any() else 1
-        growths = {b: max(1, _mean_square(rows, blocks == b) / most) for b, most in _USUAL.items()}
-        rarities *= max(growths.values())
-        for block, growth in growths.items():
-            rarities[blocks == block] /= growth
-        return cls(rows, blocks, rarities, terms.word_rows.start, targets, costs, folds)
+        rows, counts = _matrix(texts, features, n_jobs)
+        scales, most = np.ones(features.n_rows, np.float32), 1.0
+        for at, prior in enumerate(BLOCKS.values()):
+            own = blocks == at
+            if prior.idf_power and own.any():
+                squares = idf(counts[own], len(texts)) ** prior.idf_power
+                scales[own] = squares / np.average(squares, weights=counts[own])
+            if prior.usual_square:
+                growth = max(1, _mean_square(rows, own) / prior.usual_square)
+                scales[own] /= growth
+                most = max(most, growth)
+        scales *= most
+        return cls(rows, blocks, scales, features.word_rows.start, targets, costs, folds)
 
     def part(self, columns: Array, texts: Array) -> "Problem":
         """Only these columns and texts, and the features that those texts have."""
@@ -85,10 +94,12 @@ class Problem:
         used[rows] = True
         numbers = (np.cumsum(used) - 1).astype(np.uint32)
         return Problem(
-            (np.concatenate([[0], lengths[texts].cumsum()]), numbers[rows], values[entries]),
+            svm.Design(
+                np.concatenate([[0], lengths[texts].cumsum()]), numbers[rows], values[entries]
+            ),
             self.blocks[used],
-            self.rarities[used],
-            int(used[: self.first_term].sum()),
+            self.scales[used],
+            int(used[: self.first_word].sum()),
             self.targets[columns][:, texts],
             self.costs[texts],
             self.folds[texts],
@@ -107,7 +118,7 @@ class Problem:
         def run(group: slice) -> None:
             lanes = [Lane(settings[which], fold, column) for fold, which, column in jobs[group]]
             texts = np.flatnonzero(np.isin(self.folds, [lane.fold for lane in lanes]))
-            found = svm.multiply(self.rows, texts, self.solve(lanes, _LOOSE, tick))
+            found = svm.multiply(self.rows, texts, self.solve(lanes, _FOLD_TOLERANCE, tick))
             for at, (fold, which, column) in enumerate(jobs[group]):
                 own = self.folds[texts] == fold
                 scores[which, texts[own], column] = found[own, at]
@@ -121,7 +132,7 @@ class Problem:
 
         def run(group: slice) -> None:
             lanes = [Lane(setting, fold, column) for column in range(group.start, group.stop)]
-            weights[:, group] = self.solve(lanes, _TIGHT, tick)[:, : len(lanes)]
+            weights[:, group] = self.solve(lanes, _TOLERANCE, tick)[:, : len(lanes)]
 
         map_threads(run, spans(len(self.targets), LANES), n_jobs)
         return weights
@@ -137,18 +148,20 @@ class Problem:
         used = np.flatnonzero(signed_costs.any(axis=1))
         curvature, duals = np.zeros((2, n, LANES), np.float32)
         weights, slack = aligned_zeros(len(variances), LANES), np.zeros(n, np.float32)
-        at_once = max(1, _ENTRIES_AT_ONCE * n // len(self.rows[1]))
+        at_once = max(1, _ENTRIES_AT_ONCE * n // len(self.rows.features))
         for part in spans(len(used), at_once):
             svm.curvatures(self.rows, used[part], variances, curvature)
         state = signed_costs, variances, curvature, duals, weights, slack
         rng = np.random.default_rng(0)
         for done in range(_MOST_PASSES):
-            order = rng.permutation(used if done % _CHECK_EVERY == 1 else used[slack[used] < _FAR])
+            order = rng.permutation(
+                used if done % _CHECK_EVERY == 1 else used[slack[used] < _SHRINK_BEYOND]
+            )
             for part in spans(len(order), at_once):
                 svm.descend(self.rows, order[part], *state)
                 tick()
-            in_play = slack[slack < 0]
-            if done and np.square(in_play).sum() <= tolerance**2 * len(in_play):
+            active = slack[slack < 0]
+            if done and np.square(active).sum() <= tolerance**2 * len(active):
                 break
         return weights
 
@@ -158,20 +171,20 @@ class Problem:
         Naive Bayes lends more to a term that is far commoner on one side (Wang and Manning, 2012).
         """
         by_block, bayes = (
-            np.zeros((features.BIAS + 1, LANES), np.float32),
+            np.zeros((len(BLOCKS), LANES), np.float32),
             np.zeros(LANES, np.float32),
         )
         for at, lane in enumerate(lanes):
             by_block[:, at], bayes[at] = lane.setting.variances, lane.setting.bayes
         variances = aligned_zeros(len(self.blocks), LANES)
         np.take(by_block, self.blocks, axis=0, out=variances, mode="clip")
-        variances *= self.rarities[:, None]
+        variances *= self.scales[:, None]
         if bayes.any():
             sides = []
             for side in (signed_costs > 0, signed_costs < 0):
                 counts = aligned_zeros(*variances.shape)
-                svm.tally(self.rows, side.astype(np.float32), counts)
-                counts = counts[self.first_term :]
+                svm.count_features(self.rows, side.astype(np.float32), counts)
+                counts = counts[self.first_word :]
                 counts += _SMOOTHING
                 counts /= counts.sum(axis=0, dtype=np.float64).astype(np.float32)
                 sides.append(counts)
@@ -179,11 +192,11 @@ class Problem:
             np.square(np.log(ratios, out=ratios), out=ratios)
             ratios *= bayes
             ratios += 1 - bayes
-            variances[self.first_term :] *= ratios
+            variances[self.first_word :] *= ratios
         return variances
 
 
-def _mean_square(rows: svm.Rows, own: Array) -> float:
+def _mean_square(rows: svm.Design, own: Array) -> float:
     """The mean squared length of some features, over a sample of the texts."""
     indptr, columns, values = rows
     texts = range(0, len(indptr) - 1, 1 + len(indptr) // _SAMPLE)
@@ -191,12 +204,12 @@ def _mean_square(rows: svm.Rows, own: Array) -> float:
     return float(np.mean([np.square(values[at][own[columns[at]]]).sum() for at in entries]))
 
 
-def _matrix(texts: list[str], terms: Terms, n_jobs: int) -> tuple[svm.Rows, Array]:
+def _matrix(texts: list[str], features: FeatureMap, n_jobs: int) -> tuple[svm.Design, Array]:
     """The features of all texts, and how many texts have each."""
-    lexicon, n_rows, parts = terms.lexicon, terms.n_rows, batches(texts)
+    arrays, n_rows, parts = features.arrays, features.n_rows, batches(texts)
 
     def features_of(batch: slice) -> tuple[Array, Array, Array]:
-        return design.feature_rows(lexicon, *pack(texts[batch]), n_rows)
+        return design.feature_rows(arrays, *pack(texts[batch]), n_rows)
 
     rows, values = np.empty(0, np.uint32), np.empty(0, np.float32)
     lengths, counts = [np.zeros(1, np.int64)], np.zeros(n_rows, np.int64)
@@ -210,4 +223,4 @@ def _matrix(texts: list[str], terms: Terms, n_jobs: int) -> tuple[svm.Rows, Arra
             np.concatenate(some, out=whole[start:])
         for some_rows in pieces[0]:
             counts += np.bincount(some_rows, minlength=n_rows)
-    return (np.concatenate(lengths).cumsum(), rows, values), counts
+    return svm.Design(np.concatenate(lengths).cumsum(), rows, values), counts

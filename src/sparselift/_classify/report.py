@@ -77,7 +77,7 @@ def _marked(explanation: Explanation) -> list[tuple[str, str, str]]:
     """The start of the text in pieces, each with its class in the style sheet and its tip."""
     pieces: list[tuple[str, str, str]] = []
     length = 0
-    for piece, strength, tip in shaded(explanation):
+    for piece, strength, tip in shaded(explanation.text, explanation.words):
         if length > _LONGEST_TEXT:
             return [*pieces, ("…", "", "")]
         shade = f"{'for' if strength > 0 else 'against'}{round(_SHADES * abs(strength))}"

@@ -1,9 +1,11 @@
 """What a classifier answers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sparselift._classify import display
+from sparselift._classify.word import Word
 from sparselift._codes.codes import Concept
 
 if TYPE_CHECKING:
@@ -36,31 +38,6 @@ class Prediction:
     coverage: float
 
 
-@dataclass(frozen=True, slots=True)
-class Word:
-    """A word or a punctuation mark of a text, and its share of the score.
-
-    Attributes
-    ----------
-    text : str
-    start, end : int
-        Where it stands: ``text`` is ``explanation.text[start:end]``.
-    weight : float
-        Its own features, half of each pair that it is in, and each concept maximum that it holds.
-    seen : bool
-        Whether it occurred in the training texts.
-    concepts : tuple of Concept
-        The concepts that gave it most of its weight, each with what it gave.
-    """
-
-    text: str
-    start: int
-    end: int
-    weight: float
-    seen: bool
-    concepts: tuple[Concept, ...]
-
-
 @dataclass(frozen=True)
 class Explanation:
     """Why a text has its score for a label: ``bias`` plus the words' weights equals ``score``.
@@ -90,15 +67,23 @@ class Explanation:
     concepts: tuple[Concept, ...]
 
     def __str__(self) -> str:
-        return "".join(piece for piece, _ in display.pieces(self))
+        return "".join(piece for piece, _ in self._pieces())
 
     def __rich__(self) -> "Text":
         from rich.text import Text
 
-        return Text.assemble(*display.pieces(self))
+        return Text.assemble(*self._pieces())
 
     def _repr_html_(self) -> str:
-        return display.html(self)
+        return display.html(self.label, self._summary(), self.text, self.words, self.concepts)
+
+    def _pieces(self) -> Iterator[tuple[str, str]]:
+        return display.pieces(self.label, self._summary(), self.words, self.concepts)
+
+    def _summary(self) -> str:
+        words = self.score - self.bias
+        sums = f"score {self.score:+.2f} = bias {self.bias:+.2f}, words {words:+.2f}"
+        return f"{self.confidence:.0%}  ({sums})"
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from sparselift._classify.calibrate import calibrate
+from sparselift._classify.counting import find_features
 from sparselift._classify.folds import NEVER, alone_in_class, assign_folds, rarest_class, text_keys
 from sparselift._classify.labels import Labels
-from sparselift._classify.lexicon import gather_terms
 from sparselift._classify.model import Model
 from sparselift._classify.problem import ALL_ROWS, Problem
 from sparselift._classify.tables import make_model
@@ -21,7 +21,7 @@ from sparselift._store.progress import Report
 from sparselift._threads import single_threaded_blas
 from sparselift._types import Array
 
-# Keyed features: as many as make this many weights, within these bounds.
+# Hashed features: as many as make this many weights, within these bounds.
 _MOST_WEIGHTS, _FEWEST_KEYS, _MOST_KEYS = 24_000_000, 20_000, 1_000_000
 _SMALL_WORK = 2_000_000  # Characters × groups of sixteen classes.
 
@@ -67,23 +67,23 @@ def train(
     with single_threaded_blas():
         report("finding features")
         most_keys = int(np.clip(_MOST_WEIGHTS // labels.n_columns, _FEWEST_KEYS, _MOST_KEYS))
-        terms = gather_terms(texts, codes, most_keys, n_jobs)
-        if not terms.seen.any():
+        features, blocks = find_features(texts, codes, most_keys, n_jobs)
+        if not features.seen.any():
             raise InputError("Every text is empty. Check that the right column was given as texts.")
-        problem = Problem.of(texts, terms, targets, costs, folds, n_jobs)
+        problem = Problem.of(texts, features, blocks, targets, costs, folds, n_jobs)
         setting = tune(problem, exclusive, lambda: report("tuning"), n_jobs)
         tried = range(n_folds)
         scores = problem.held_out([setting], tried, lambda: report("testing"), n_jobs)[0, held]
         calibration = calibrate(scores, targets.T[held], costs[held], exclusive)
         weights = problem.weights(setting, ALL_ROWS, lambda: report("fitting"), n_jobs)
-        model = make_model(terms, labels, weights, calibration)
+        model = make_model(features, labels, weights, calibration)
     scores *= np.float32(calibration.slope)
     scores += calibration.offsets.astype(np.float32)
     sparse_targets = sp.csr_matrix(targets)
 
     def without(fold: int, n_jobs: int) -> Model:
-        again = Problem.of(texts, terms, sparse_targets.toarray(), costs, folds, n_jobs)
+        again = Problem.of(texts, features, blocks, sparse_targets.toarray(), costs, folds, n_jobs)
         weights = again.weights(setting, fold, lambda: None, n_jobs)
-        return make_model(terms, labels, weights, calibration)
+        return make_model(features, labels, weights, calibration)
 
     return Training(model, np.flatnonzero(counted)[held], folds[held], scores, without)

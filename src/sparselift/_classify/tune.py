@@ -9,23 +9,17 @@ how much of the combined move to make.
 import numpy as np
 import scipy.sparse as sp
 
+from sparselift._classify.blocks import BLOCKS
 from sparselift._classify.calibrate import calibrated_losses
 from sparselift._classify.problem import Problem, Setting, Tick
-from sparselift._kernels import features as f
 from sparselift._kernels.svm import LANES
 from sparselift._types import Array
 
-_VARIANCES = {
-    f.SPELLING: 0.8, f.PAIR: 0.5, f.SKIP: 0.25, f.CONCEPT_PAIR: 0.3, f.WORD: 0.6, f.SUM: 0.9,
-    f.NEGATED: 0.9, f.OPENING: 0.9, f.MAXIMUM: 0.7, f.STYLE: 0.3, f.BIAS: 0.3,
-}  # fmt: skip
-_DIRECTIONS = [
-    list(_VARIANCES),
-    [f.SUM, f.NEGATED, f.OPENING, f.MAXIMUM, f.CONCEPT_PAIR],
-    [f.SPELLING],
-    [f.PAIR, f.SKIP, f.CONCEPT_PAIR],
-    [f.MAXIMUM],
-]
+# A direction scales some blocks' variances: all of them, or those of one group.
+_GROUPS = dict.fromkeys(group for prior in BLOCKS.values() for group in prior.groups)
+_DIRECTIONS = np.array(
+    [[1] * len(BLOCKS), *([group in p.groups for p in BLOCKS.values()] for group in _GROUPS)]
+)
 _STEP, _FURTHEST = 3.0, 2.0
 _BAYES = 0.8
 _MANY_CLASSES = 12
@@ -38,8 +32,7 @@ _FREE_WORK, _FINAL_FITS = 40e6, 2.0
 def _first_setting(n_columns: int) -> Setting:
     """Many classes have few texts each: they need less regularisation, and no naive Bayes."""
     many = n_columns >= _MANY_CLASSES
-    variances = np.array([_VARIANCES[block] for block in range(len(_VARIANCES))])
-    variances[f.MAXIMUM] *= 2.5 if many else 1
+    variances = np.array([prior.variance * prior.many**many for prior in BLOCKS.values()])
     strength = 0.55 if many else 0.2 if n_columns == 1 else 0.25
     return Setting(tuple(strength * variances), 0.0 if many else _BAYES)
 
@@ -47,12 +40,12 @@ def _first_setting(n_columns: int) -> Setting:
 def tune(problem: Problem, exclusive: bool, tick: Tick, n_jobs: int) -> Setting:
     """The best setting found. ``exclusive`` says that a text has just one of several targets."""
     first = _first_setting(len(problem.targets))
-    work = len(problem.rows[1]) * -(-len(problem.targets) // LANES)
+    work = len(problem.rows.features) * -(-len(problem.targets) // LANES)
     if len(problem.targets) > LANES:
-        problem = _hardest_part(problem, exclusive)
+        problem = _subsample(problem, exclusive)
     moves = np.eye(len(_DIRECTIONS) + 1)
     trials = [_moved(first, move) for move in (*moves, *-moves[:-1])]
-    a_fold = len(problem.rows[1]) * -(-len(trials) * len(problem.targets) // LANES)
+    a_fold = len(problem.rows.features) * -(-len(trials) * len(problem.targets) // LANES)
     folds = list(range(problem.folds.max() + 1))
     folds = folds[: max(1, int(max(_FREE_WORK, _FINAL_FITS * work) / a_fold))]
     held = np.isin(problem.folds, folds)
@@ -66,8 +59,8 @@ def tune(problem: Problem, exclusive: bool, tick: Tick, n_jobs: int) -> Setting:
 
     here, *tried = map(loss_of, problem.held_out([first, *trials], folds, tick, n_jobs))
     ups, other_bayes, downs = tried[: len(moves) - 1], tried[len(moves) - 1], tried[len(moves) :]
-    move = [_along(down, here, up) for down, up in zip(downs, ups, strict=True)]
-    switch = _trust(here - other_bayes) > 0 and other_bayes.sum() < here.sum()
+    move = [_line_search(down, here, up) for down, up in zip(downs, ups, strict=True)]
+    switch = _shrinkage(here - other_bayes) > 0 and other_bayes.sum() < here.sum()
     if not switch and not any(move):
         return first
     finalists = [_moved(first, np.array([*np.multiply(move, share), switch])) for share in _SHARES]
@@ -77,26 +70,24 @@ def tune(problem: Problem, exclusive: bool, tick: Tick, n_jobs: int) -> Setting:
 
 def _moved(setting: Setting, move: Array) -> Setting:
     """``move`` has the steps in each direction, then whether to switch naive Bayes."""
-    variances = np.array(setting.variances)
-    for blocks, steps in zip(_DIRECTIONS, move[:-1], strict=True):
-        variances[blocks] *= _STEP**steps
+    variances = setting.variances * _STEP ** (move[:-1] @ _DIRECTIONS)
     return Setting(tuple(variances), _BAYES - setting.bayes if move[-1] else setting.bayes)
 
 
-def _trust(differences: Array) -> float:
+def _shrinkage(differences: Array) -> float:
     """From 0, for a mean within its standard error of zero, towards 1."""
     noise = differences.var() / len(differences)
     return max(0.0, 1 - float(noise / (differences.mean() ** 2 + 1e-30)))
 
 
-def _along(down: Array, here: Array, up: Array) -> float:
+def _line_search(down: Array, here: Array, up: Array) -> float:
     """The steps to the lowest point of the parabola through three losses."""
     slope, bend = float((up - down).mean()) / 2, float((up + down - 2 * here).mean())
-    return -slope / max(bend, abs(slope) / _FURTHEST, 1e-30) * _trust(up - down)
+    return -slope / max(bend, abs(slope) / _FURTHEST, 1e-30) * _shrinkage(up - down)
 
 
-def _hardest_part(problem: Problem, exclusive: bool) -> Problem:
-    """Sixteen classes to stand for all: the commonest, or else those whose texts are most alike."""
+def _subsample(problem: Problem, exclusive: bool) -> Problem:
+    """A subsample of classes for tuning: the most confusable if exclusive, else the commonest."""
     sizes, texts = problem.targets.sum(axis=1), np.arange(len(problem.costs))
     columns = np.argsort(-sizes, kind="stable")[:_MOST_COMPARED]
     if not exclusive:
@@ -104,14 +95,14 @@ def _hardest_part(problem: Problem, exclusive: bool) -> Problem:
     indptr, rows, values = problem.rows
     sample = sp.csr_matrix(problem.targets[columns] & (problem.folds >= 0), dtype=np.float32)
     matrix = sp.csr_matrix((values, rows.view(np.int32), indptr), (len(texts), len(problem.blocks)))
-    centres = sample @ matrix
-    likeness = (centres @ centres.T).toarray()
-    lengths = np.sqrt(np.maximum(likeness.diagonal(), 1e-30))
-    likeness /= np.outer(lengths, lengths)
-    np.fill_diagonal(likeness, 0)
+    centroids = sample @ matrix
+    cosines = (centroids @ centroids.T).toarray()
+    lengths = np.sqrt(np.maximum(cosines.diagonal(), 1e-30))
+    cosines /= np.outer(lengths, lengths)
+    np.fill_diagonal(cosines, 0)
     chosen = np.zeros(len(columns), bool)
     for _ in range(LANES):  # Each joins its nearest rival, if that is nearer than any other pair.
-        ties = likeness[chosen].max(axis=0, initial=0) + likeness.max(axis=0)
+        ties = cosines[chosen].max(axis=0, initial=0) + cosines.max(axis=0)
         chosen[np.where(chosen, -1, ties).argmax()] = True
     columns = columns[chosen]
     return problem.part(columns, np.flatnonzero(problem.targets[columns].any(axis=0)))

@@ -5,18 +5,27 @@ variances v (Hsieh and others, 2008). So a lane can be a class, a fold (cost 0 o
 a setting to try, and all sixteen share each walk along a row.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.lanes import load, store, zeros
-from sparselift._types import Array
+from sparselift._types import Float32Array, Int64Array, UInt32Array
 
 LANES = 16
-Rows = tuple[Array, Array, Array]  # A CSR matrix's indptr, features and values.
+
+
+class Design(NamedTuple):
+    """A CSR matrix with a row for each text."""
+
+    indptr: Int64Array
+    features: UInt32Array
+    values: Float32Array
 
 
 @inner
-def _dot(rows: Rows, i: int, weights: Array, out: Array, at_out: int) -> None:
+def _dot(rows: Design, i: int, weights: Float32Array, out: Float32Array, at_out: int) -> None:
     indptr, features, values = rows
     a = b = c = d = zeros(LANES)  # Four sums, so that none waits for another.
     at, stop = np.uint64(indptr[i]), np.uint64(indptr[i + 1])
@@ -33,7 +42,7 @@ def _dot(rows: Rows, i: int, weights: Array, out: Array, at_out: int) -> None:
 
 
 @kernel
-def multiply(rows: Rows, which: Array, weights: Array) -> Array:
+def multiply(rows: Design, which: Int64Array, weights: Float32Array) -> Float32Array:
     """The product of these rows with a table of shape (n_features, 16)."""
     out = np.empty((len(which), LANES), np.float32)
     for at, i in enumerate(which):
@@ -42,18 +51,17 @@ def multiply(rows: Rows, which: Array, weights: Array) -> Array:
 
 
 @kernel
-def tally(rows: Rows, amounts: Array, totals: Array) -> None:
-    """Add each row's amounts to the totals of the features that it has, among the first so many."""
+def count_features(rows: Design, amounts: Float32Array, totals: Float32Array) -> None:
+    """Add each row's amounts to the totals of the features that it has."""
     indptr, features, _ = rows
     for i in range(len(amounts)):
         amount = load(zeros(LANES), amounts, LANES * i)
         for feature in features[indptr[i] : indptr[i + 1]] if amounts[i].any() else features[:0]:
-            if feature < len(totals):
-                store(totals, LANES * feature, amount + load(amount, totals, LANES * feature))
+            store(totals, LANES * feature, amount + load(amount, totals, LANES * feature))
 
 
 @kernel
-def curvatures(rows: Rows, which: Array, variances: Array, out: Array) -> None:
+def curvatures(rows: Design, which: Int64Array, variances: Float32Array, out: Float32Array) -> None:
     """Write Σ v·x² for each of these rows and each lane."""
     indptr, features, values = rows
     for i in which:
@@ -65,18 +73,18 @@ def curvatures(rows: Rows, which: Array, variances: Array, out: Array) -> None:
 
 @kernel
 def descend(
-    rows: Rows,
-    order: Array,
-    signed_costs: Array,
-    variances: Array,
-    curvature: Array,
-    duals: Array,
-    weights: Array,
-    slack: Array,
+    rows: Design,
+    order: Int64Array,
+    signed_costs: Float32Array,
+    variances: Float32Array,
+    curvature: Float32Array,
+    duals: Float32Array,
+    weights: Float32Array,
+    slack: Float32Array,
 ) -> None:
     """Make the exact dual step for each row in turn. ``signed_costs`` is y·c.
 
-    Writes to ``slack`` how far each row is outside every lane's margin. For a row in play, that is
+    Writes to ``slack`` how far each row is outside every lane's margin. For an active row, that is
     minus its largest projected gradient.
     """
     indptr, features, values = rows

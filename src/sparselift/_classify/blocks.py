@@ -1,0 +1,94 @@
+"""The blocks of features that a new model gets. To add a block, add a line to ``BLOCKS``.
+
+A model saves its own blocks, so this list may change without touching saved models.
+"""
+
+import zlib
+from dataclasses import dataclass
+
+from sparselift._kernels import workspace as w
+
+KINDS = {
+    "bias": w.BIAS,
+    "capitals": w.CAPITALS,  # Two features: a capital first letter in mid-text, and any other.
+    "word": w.WORD,
+    "ngrams": w.NGRAMS,  # Of a word's characters. The span is their length.
+    "pairs": w.PAIRS,  # Neighbours, in order.
+    "skip pairs": w.SKIP_PAIRS,  # In either order. The span is their distance.
+    "concept pairs": w.CONCEPT_PAIRS,  # The top concepts of neighbours.
+    "concept sum": w.CONCEPT_SUM,  # Of unit codes, each times its token's amount.
+    "concept max": w.CONCEPT_MAX,
+}
+SCOPES = {"all": w.ALL, "negated": w.NEGATED, "opening": w.OPENING}
+LONGEST_SPAN = 8
+
+# These words are English, and in other languages they do nothing.
+ROLES = {
+    w.NEGATION: "not n't no never without nothing neither nor hardly cannot dont cant wont",
+    w.PAUSE: ". , ; : ! ?",
+    w.CONTRAST: "but",
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    """One kind of feature over one scope. ``salt`` keeps a hashed block's keys apart."""
+
+    kind: str
+    scope: str = "all"
+    low: int = 1
+    high: int = 1
+    salt: int = -1
+
+    def __post_init__(self) -> None:
+        if self.salt < 0:
+            object.__setattr__(self, "salt", zlib.crc32(repr(self).encode()) << 31)
+
+    @property
+    def hashed(self) -> bool:
+        return KINDS[self.kind] < w.WORD
+
+    @property
+    def by_concept(self) -> bool:
+        """Whether it has a row for each concept."""
+        return self.kind in ("concept sum", "concept max")
+
+
+@dataclass(frozen=True)
+class Prior:
+    """How a block is regularised.
+
+    Attributes
+    ----------
+    variance
+        Of each weight, before tuning. ``many`` multiplies it where there are many classes.
+    groups
+        Tuning scales the blocks of a group together.
+    idf_power
+        Each feature's variance also goes as this power of its inverse document frequency.
+    usual_square
+        The block's squared norm in a sentence, if that grows with the text because words share its
+        features. The other blocks' variances are raised to keep up.
+    """
+
+    variance: float
+    groups: tuple[str, ...] = ()
+    many: float = 1
+    idf_power: int = 0
+    usual_square: float | None = None
+
+
+# The bias comes first, and the hashed blocks last.
+BLOCKS = {
+    Block("bias"): Prior(0.3),
+    Block("capitals"): Prior(0.3),
+    Block("concept sum"): Prior(0.9, ("concepts",), usual_square=3.0),
+    Block("concept sum", "negated"): Prior(0.9, ("concepts",)),
+    Block("concept sum", "opening"): Prior(0.9, ("concepts",)),
+    Block("concept max"): Prior(0.7, ("concepts", "maxima"), many=2.5),
+    Block("word"): Prior(0.6),
+    Block("ngrams", low=2, high=5): Prior(0.8, ("spelling",), idf_power=2, usual_square=1.5),
+    Block("pairs"): Prior(0.5, ("pairs",), idf_power=1),
+    Block("skip pairs", low=2, high=3): Prior(0.25, ("pairs",), idf_power=1),
+    Block("concept pairs"): Prior(0.3, ("concepts", "pairs"), idf_power=1),
+}

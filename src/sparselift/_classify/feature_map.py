@@ -1,0 +1,154 @@
+"""Which features a model knows, and the rows of its table that they have.
+
+The rows are: each block that is not hashed, in order; the hashed features; and in a finished model,
+for each concept sum, a precomputed row for each folded code.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import scipy.sparse as sp
+
+from sparselift._classify.blocks import KINDS, SCOPES, Block
+from sparselift._codes.codes import Codes
+from sparselift._kernels import design, keys
+from sparselift._kernels.workspace import LONGEST_SPELT, CodeArrays, MapArrays, Scopes
+from sparselift._text.tokens import character_table
+from sparselift._types import BoolArray, Float32Array, Int64Array, UInt8Array
+
+_code_arrays: WeakKeyDictionary[Codes, CodeArrays] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class FeatureMap:
+    """From texts to rows. ``weights`` and ``roles`` start with those of an unseen word."""
+
+    blocks: tuple[Block, ...]
+    scopes: Scopes
+    codes: Codes | None
+    words: Sequence[str]
+    word_keys: Int64Array
+    weights: Float32Array
+    roles: UInt8Array
+    keys: Int64Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    folded_codes: Int64Array | None = None  # None while training.
+
+    @property
+    def n_concepts(self) -> int:
+        return 0 if self.codes is None else self.codes.matrix.shape[1]
+
+    @cached_property
+    def seen(self) -> BoolArray:
+        """Whether each word id occurred in training. Some words with a role did not."""
+        return self.weights < self.weights[0]
+
+    @cached_property
+    def rows(self) -> dict[Block, slice]:
+        """The rows of each block that is not hashed."""
+        sizes, rows, stop = {"bias": 1, "capitals": 2, "word": len(self.weights)}, {}, 0
+        for block in (block for block in self.blocks if not block.hashed):
+            start, stop = stop, stop + sizes.get(block.kind, self.n_concepts)
+            rows[block] = slice(start, stop)
+        return rows
+
+    @property
+    def word_rows(self) -> slice:
+        """Those of ``words``."""
+        rows = self.rows[Block("word")]
+        return slice(rows.start + 1, rows.stop)
+
+    @property
+    def hashed_rows(self) -> slice:
+        first = max(rows.stop for rows in self.rows.values())
+        return slice(first, first + len(self.keys))
+
+    @cached_property
+    def folded_rows(self) -> dict[Block, slice]:
+        """For each concept sum, the rows of ``folded_codes``."""
+        if self.folded_codes is None:
+            return {}
+        sums = [block for block in self.blocks if block.kind == "concept sum"]
+        first, size = self.hashed_rows.stop, len(self.folded_codes)
+        return {b: slice(first + i * size, first + (i + 1) * size) for i, b in enumerate(sums)}
+
+    @property
+    def n_rows(self) -> int:
+        return [self.hashed_rows, *self.folded_rows.values()][-1].stop
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the key tables behind when joblib or Dask sends a model to a worker."""
+        return {
+            name: value for name, value in vars(self).items() if not isinstance(value, MapArrays)
+        }
+
+    def block_table(self, blocks: Sequence[Block], *, folded: bool = True) -> Int64Array:
+        """These blocks as the kernels take them."""
+        none, sums = slice(0, 0), self.folded_rows if folded else {}
+        table = [
+            (KINDS[b.kind], SCOPES[b.scope], b.low, b.high, b.salt, *(
+                rows.get(b, none).start for rows in (self.rows, sums)
+            ))
+            for b in blocks
+        ]  # fmt: skip
+        return np.array(table, np.int64).reshape(-1, 7)
+
+    @cached_property
+    def arrays(self) -> MapArrays:
+        """All this as the kernels take it."""
+        codes = _arrays_of(self.codes)
+        folded = np.full(len(codes.tops), -1, np.int32)
+        if self.folded_codes is not None:
+            folded[self.folded_codes] = np.arange(len(self.folded_codes))
+        longest_code = int(np.diff(codes.indptr).max(initial=0))
+        most = {"ngrams": LONGEST_SPELT + 1, "concept sum": longest_code}
+        return MapArrays(
+            character_table(),
+            self.block_table(self.blocks),
+            self.scopes,
+            _key_table(self.word_keys, 1),
+            self.weights,
+            self.roles,
+            _key_table(self.keys, self.hashed_rows.start),
+            codes,
+            folded,
+            self.n_concepts,
+            sum(most.get(b.kind, 1) * (b.high - b.low + 1) for b in self.blocks),
+            self.folded_codes is None,
+        )
+
+    @cached_property
+    def unfolded(self) -> MapArrays:
+        """Only the blocks of concepts, which then list a row for each concept of each token."""
+        blocks = [block for block in self.blocks if block.by_concept]
+        return self.arrays._replace(blocks=self.block_table(blocks, folded=False))
+
+    @cached_property
+    def concept_of_row(self) -> Int64Array:
+        """For the rows up to the last that is a concept's; 0 for the others among them."""
+        spans = [rows for block, rows in self.rows.items() if block.by_concept]
+        concepts = np.zeros(max((rows.stop for rows in spans), default=1), np.int64)
+        for rows in spans:
+            concepts[rows] = np.arange(self.n_concepts)
+        return concepts
+
+
+def _arrays_of(codes: Codes | None) -> CodeArrays:
+    if codes is None:
+        return _summarised(keys.empty_table(0), sp.csr_matrix((0, 0), dtype=np.float32))
+    if codes not in _code_arrays:
+        _code_arrays[codes] = _summarised(codes._vocabulary.table, codes.matrix)
+    return _code_arrays[codes]
+
+
+def _summarised(table: Int64Array, matrix: sp.csr_matrix) -> CodeArrays:
+    csr = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), matrix.data
+    return CodeArrays(table, *csr, *design.summarise_codes(*csr))
+
+
+def _key_table(known: Int64Array, first: int) -> Int64Array:
+    table = keys.make_table(known)
+    table[table[:, 1] >= 0, 1] += first
+    return table

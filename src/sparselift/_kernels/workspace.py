@@ -1,0 +1,103 @@
+"""What the classifier's kernels share: a feature map as arrays, and scratch memory for one text."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparselift._kernels.jit import kernel
+from sparselift._kernels.pool import SLACK
+from sparselift._kernels.scan import MAX_FOLD
+from sparselift._types import Float32Array, Int32Array, Int64Array, UInt8Array, UInt32Array
+
+# Kinds of block. Those before WORD are hashed: a feature's row is found by its key.
+NGRAMS, PAIRS, SKIP_PAIRS, CONCEPT_PAIRS, WORD, CAPITALS, CONCEPT_SUM, CONCEPT_MAX, BIAS = range(9)
+# Columns of a block. FOLDED is where its precomputed rows start, or 0.
+KIND, SCOPE, LOW, HIGH, SALT, FIRST_ROW, FOLDED = range(7)
+# Scopes, as bits: the tokens that a block reads.
+ALL, NEGATED, OPENING = 1, 2, 4
+# Roles: what a word does to those around it.
+PLAIN, NEGATION, PAUSE, CONTRAST = range(4)
+
+WINDOW = 32  # Tokens whose features are listed at a time.
+LONGEST_SPELT = 24  # Characters of a token that have n-grams.
+
+
+class Scopes(NamedTuple):
+    """How many tokens each scope reaches, and how much those before a contrast count."""
+
+    negation: int = 4
+    opening: int = 3
+    contrast: int = 40
+    contrast_weight: float = 0.4
+
+
+class CodeArrays(NamedTuple):
+    """The key table of some codes, their CSR arrays, and each one's 1 / norm and top concept."""
+
+    table: Int64Array
+    indptr: Int64Array
+    concepts: Int32Array
+    weights: Float32Array
+    inverse_norms: Float32Array
+    tops: Int32Array
+
+
+class MapArrays(NamedTuple):
+    """A ``FeatureMap`` as kernels take it."""
+
+    characters: UInt32Array
+    blocks: Int64Array
+    scopes: Scopes
+    words: Int64Array  # A key table to word ids. Id 0 stands for every unseen word.
+    weights: Float32Array
+    roles: UInt8Array
+    hashed: Int64Array  # A key table to rows.
+    codes: CodeArrays
+    folded: Int32Array  # Each code's place among those with precomputed rows, or -1.
+    n_concepts: int
+    most_entries: int  # That one token can list.
+    training: bool  # Afterwards, a word's row includes its n-grams.
+
+
+class Workspace(NamedTuple):
+    """The tokens of one text, and the features of a window of them."""
+
+    tokens: Int64Array
+    words: Int32Array
+    codes: Int32Array
+    scopes: UInt8Array
+    shares: Float32Array  # Sublinear term frequency, over the text's norm.
+    amounts: Float32Array  # The share times the word's weight.
+    slots: Int32Array
+    letters: Int64Array
+    pooled: Float32Array  # A value for each concept. It is left at zero.
+    holders: Int32Array  # The token that holds each concept's maximum.
+    rows: Int64Array
+    values: Float32Array
+    owners: Int32Array  # The two tokens of a pair, or one token twice.
+    partners: Int32Array
+
+
+@kernel
+def make_workspace(features: MapArrays, offsets: Int64Array) -> Workspace:
+    """Room for any one of these texts. Pages that a text does not reach are never touched."""
+    longest = 1
+    for i in range(len(offsets) - 1):
+        longest = max(longest, offsets[i + 1] - offsets[i])
+    most = min(longest, WINDOW) * features.most_entries + len(features.blocks) * features.n_concepts
+    return Workspace(
+        np.empty((longest, 4), np.int64),
+        np.empty(longest, np.int32),
+        np.empty(longest, np.int32),
+        np.empty(longest, np.uint8),
+        np.empty(longest, np.float32),
+        np.empty(longest, np.float32),
+        np.empty(4 * longest, np.int32),
+        np.empty(MAX_FOLD * LONGEST_SPELT + 2, np.int64),
+        np.zeros(features.n_concepts + SLACK, np.float32),
+        np.empty(features.n_concepts, np.int32),
+        np.empty(most, np.int64),
+        np.empty(most, np.float32),
+        np.empty(most, np.int32),
+        np.empty(most, np.int32),
+    )
