@@ -31,7 +31,7 @@ def tfidf(texts: list[str], labels: np.ndarray, _: int) -> Predict:
 
 
 def fasttext(texts: list[str], labels: np.ndarray, threads: int) -> Predict:
-    """Tuned as in its tutorial, and given lower case with the punctuation set apart."""
+    """With its tutorial's settings, and given lower case with the punctuation set apart."""
     import fasttext
 
     apart = str.maketrans({mark: f" {mark} " for mark in ".!?,'/()"} | {"\n": " "})

@@ -37,6 +37,8 @@ def character_table() -> Array:
 def pack(texts: Sequence[str]) -> tuple[Array, Array]:
     """The code points of all texts end to end, and the offset of each text and of the end."""
     chars = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    if len(texts) == 1:  # A live answer is quick enough for NumPy's overheads to show.
+        return chars, np.array([0, len(chars)], np.int64)
     offsets = np.zeros(len(texts) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=offsets[1:])
     return chars, offsets
