@@ -6,14 +6,14 @@ import numpy as np
 import scipy.sparse as sp
 
 from benchmarks.common import lines, print_table
-from benchmarks.papers.spaces import Euclidean, Precomputed
+from benchmarks.papers.metrics import Euclidean, Precomputed
 from benchmarks.papers.study import Study, with_mean
 from benchmarks.papers.texts import SETS, Texts, word_table
 from benchmarks.papers.wordlevel import dist_ratio, word_similarity
 from sparselift._evaluate.coders import CODERS
 from sparselift._evaluate.matrices import unit_rows
+from sparselift._evaluate.metric import Cosine
 from sparselift._evaluate.models import neighbours, rbf_svm
-from sparselift._evaluate.spaces import Cosine
 from sparselift._report.themes import THEMES, shared_concept
 
 METHODS = ["one-hot", "tfidf", "mean", "sif", "concat", *CODERS, "lift-binary", "lift"]
@@ -49,8 +49,10 @@ def cross_validate(texts: Texts, predict) -> float:
 def accuracy(texts: Texts, rows, protocol: str, n_features: int | None = None) -> float:
     """For rows that no fold changes, so that all folds share one matrix of distances."""
     every = np.arange(rows.shape[0])
-    space = Precomputed((Euclidean if protocol in PAPERS else Cosine)(rows).distances(every, every))
-    return cross_validate(texts, partial(model(protocol, n_features or rows.shape[1]), space))
+    metric = Precomputed(
+        (Euclidean if protocol in PAPERS else Cosine)(rows).distances(every, every)
+    )
+    return cross_validate(texts, partial(model(protocol, n_features or rows.shape[1]), metric))
 
 
 def method_accuracy(study: Study, method: str, name: str, most: int | None, protocol: str) -> float:
@@ -58,8 +60,10 @@ def method_accuracy(study: Study, method: str, name: str, most: int | None, prot
     if method == "wmd":
         every = np.arange(len(texts.labels))
         solve = lambda: sp.csr_matrix(texts.movers().distances(every, every))  # noqa: E731
-        space = Precomputed(study.table(("distances", name, most), solve).toarray())
-        return cross_validate(texts, partial(model(protocol, study.vectors.matrix.shape[1]), space))
+        metric = Precomputed(study.table(("distances", name, most), solve).toarray())
+        return cross_validate(
+            texts, partial(model(protocol, study.vectors.matrix.shape[1]), metric)
+        )
     if method not in FITTED:
         # libSVM would count a one-hot feature for each word of the table, used or not.
         n_features = len(study.vectors) if method == "one-hot" else None
@@ -67,8 +71,8 @@ def method_accuracy(study: Study, method: str, name: str, most: int | None, prot
 
     def predict(labels, train, test):
         rows = texts.rows(method, train)
-        space = (Euclidean if protocol in PAPERS and method != "tfidf" else Cosine)(rows)
-        return model(protocol, rows.shape[1])(space, labels, train, test)
+        metric = (Euclidean if protocol in PAPERS and method != "tfidf" else Cosine)(rows)
+        return model(protocol, rows.shape[1])(metric, labels, train, test)
 
     return cross_validate(texts, predict)
 

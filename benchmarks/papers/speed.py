@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 from benchmarks.common import print_table
 from benchmarks.papers.lifting import METHODS
-from benchmarks.papers.spaces import Euclidean
+from benchmarks.papers.metrics import Euclidean
 from benchmarks.papers.study import Study
 from benchmarks.papers.texts import Texts
 

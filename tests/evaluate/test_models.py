@@ -6,11 +6,11 @@ from sklearn.datasets import make_circles, make_classification
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, LinearSVC
 
-from benchmarks.papers.spaces import Euclidean, Precomputed
+from benchmarks.papers.metrics import Euclidean, Precomputed
 from sparselift._evaluate.hinge import Rotated
 from sparselift._evaluate.matrices import bytes_a_row, squared_distances, unit_rows
+from sparselift._evaluate.metric import Cosine, smallest
 from sparselift._evaluate.models import linear_svm, neighbours, rbf_svm
-from sparselift._evaluate.spaces import Cosine, smallest
 
 TRAIN, TEST = np.arange(300), np.arange(300, 400)
 ROWS, LABELS = make_classification(400, 8, flip_y=0.2, random_state=0)
@@ -30,16 +30,16 @@ def test_the_first_of_equal_distances_wins(k):
     np.testing.assert_array_equal(smallest(values, k), np.argsort(values, kind="stable")[:, :k])
 
 
-@pytest.mark.parametrize("space", [Euclidean(ROWS), Precomputed(squared_distances(ROWS, ROWS))])
+@pytest.mark.parametrize("metric", [Euclidean(ROWS), Precomputed(squared_distances(ROWS, ROWS))])
 @pytest.mark.parametrize("k", [1, 5])
-def test_neighbours_vote_as_scikit_learns_do(space, k):
+def test_neighbours_vote_as_scikit_learns_do(metric, k):
     expected = KNeighborsClassifier(k).fit(ROWS[TRAIN], LABELS[TRAIN]).predict(ROWS[TEST])
-    np.testing.assert_array_equal(neighbours(space, LABELS, TRAIN, TEST, ks=[k]), expected)
+    np.testing.assert_array_equal(neighbours(metric, LABELS, TRAIN, TEST, ks=[k]), expected)
 
 
 def test_an_empty_text_is_nearer_to_no_text_than_one_that_shares_a_word():
-    space = Cosine(sp.csr_matrix([[0.0, 0, 0, 0, 0], [1, 1, 1, 0, 0], [0, 0, 3, 3, 3]]))
-    np.testing.assert_allclose(space.distances([2], [0, 1, 2]), [[2, 4 / 3, 0]], atol=1e-6)
+    metric = Cosine(sp.csr_matrix([[0.0, 0, 0, 0, 0], [1, 1, 1, 0, 0], [0, 0, 3, 3, 3]]))
+    np.testing.assert_allclose(metric.distances([2], [0, 1, 2]), [[2, 4 / 3, 0]], atol=1e-6)
 
 
 def test_noisy_labels_get_the_larger_k():

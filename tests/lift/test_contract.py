@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import sparselift as sl
-from sparselift._lift.anls import Alternation
+from sparselift._lift.anls import Anls
 from tests.lift.tables import blurred, error_of, planted, table
 
 solvers = pytest.mark.parametrize("solver", ["auto", "anls", "admm"])
@@ -38,7 +38,7 @@ def test_a_growing_sample_ends_at_the_error_that_it_reports(place, solver):
 
 
 def test_algorithm_1_takes_back_a_round_that_raises_the_error(place, monkeypatch):
-    errors, alphas, advance = [], [], Alternation.advance
+    errors, alphas, advance = [], [], Anls.advance
 
     def watched(self, factor, report):
         if self.rounds == 1:
@@ -48,7 +48,7 @@ def test_algorithm_1_takes_back_a_round_that_raises_the_error(place, monkeypatch
         alphas.append(self.alpha)
         self.done = self.rounds == 10
 
-    monkeypatch.setattr(Alternation, "advance", watched)
+    monkeypatch.setattr(Anls, "advance", watched)
     vectors = planted()
     codes = sl.lift(vectors, n_concepts=24, n_active=None, solver="anls", **place)
     assert any(after == 2 * before for before, after in pairwise(alphas))

@@ -115,7 +115,7 @@ def test_sums_follow_the_rows(seed, k, dim, before, after):
     np.testing.assert_allclose(result.gram, new.T @ new, atol=1e-4)
     np.testing.assert_allclose(result.cross, new.T @ x, atol=1e-4)
     np.testing.assert_allclose(result.targets(x)[:, :k], x @ x.T @ new, atol=1e-2)
-    np.testing.assert_allclose(result.masses(), np.square(new).sum(axis=0), atol=1e-4)
+    np.testing.assert_allclose(result.gram_diagonal(), np.square(new).sum(axis=0), atol=1e-4)
     excess = np.sum((x @ x.T - new @ new.T) ** 2) - np.sum((x @ x.T) ** 2)
     assert result.excess() == pytest.approx(excess, rel=1e-3, abs=0.5)
 

@@ -15,7 +15,7 @@ from sparselift._kernels.contained import contained
 from sparselift._kernels.keys import make_table
 from sparselift._kernels.nnls import nnls
 from sparselift._kernels.polish import polish
-from sparselift._kernels.select import eliminate, highest, look_alikes
+from sparselift._kernels.select import eliminate, highest, range_search
 from sparselift._kernels.walks import best_walk
 
 seeds = st.integers(0, 1 << 30)
@@ -46,10 +46,10 @@ def test_nnls_says_when_it_ran_out_of_steps():
 @quick
 @given(seeds, st.integers(0, 300), st.integers(1, 40), st.sampled_from([-np.inf, 0.0, 1.0]))
 def test_highest_is_the_top_of_a_sort(seed, size, count, floor):
-    scores, gains = np.random.default_rng(seed).normal(size=(2, size)).astype(np.float32)
-    values = scores * gains
+    scores, inverse_norms = np.random.default_rng(seed).normal(size=(2, size)).astype(np.float32)
+    values = scores * inverse_norms
     wanted = [i for i in np.argsort(-values)[:count] if values[i] > floor]
-    found = highest(scores, gains, floor, count)
+    found = highest(scores, inverse_norms, floor, count)
     assert sorted(found[found >= 0]) == sorted(wanted)
 
 
@@ -81,12 +81,15 @@ def test_eliminate_is_refitting_without_each_column(seed, count):
 def test_look_alikes_are_all_pairs_within_reach(seed, count, most):
     rng = np.random.default_rng(seed)
     matrix = rng.integers(-2, 3, (count + 5, 4)).astype(np.float32)
-    rows, gains = rng.permutation(count + 5)[:count], rng.integers(1, 3, count).astype(np.float32)
+    rows, inverse_norms = (
+        rng.permutation(count + 5)[:count],
+        rng.integers(1, 3, count).astype(np.float32),
+    )
     centres = rng.integers(-2, 3, (3, 4)).astype(np.float32)
-    reach = rng.choice([0.5, 1.5], 4).astype(np.float32)
-    near = (np.abs(matrix[rows] * gains[:, None] - centres[:, None]) <= reach).all(axis=2)
+    radius = rng.choice([0.5, 1.5], 4).astype(np.float32)
+    near = (np.abs(matrix[rows] * inverse_norms[:, None] - centres[:, None]) <= radius).all(axis=2)
     probe = np.ascontiguousarray(matrix[rows, :2].T)
-    pairs = look_alikes((matrix, rows, gains, probe), centres, reach, most)
+    pairs = range_search((matrix, rows, inverse_norms, probe), centres, radius, most)
     assert len(np.unique(pairs, axis=0)) == min(near.sum(), most)
     assert near[pairs[:, 0], pairs[:, 1]].all()
 
@@ -138,15 +141,15 @@ def _grams(text, length):
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=7), st.sampled_from([2, 3]), seeds)
 def test_best_walk_is_the_best_of_all_permutations(text, longest, seed):
     rng, home = np.random.default_rng(seed), 4
-    scores, marks = rng.normal(size=(6, 6)), rng.integers(1, 1 << 50, 5)
+    scores, hashes = rng.normal(size=(6, 6)), rng.integers(1, 1 << 50, 5)
     edges, triples = _grams([home, *text, home], 2), _grams(text, 3) if longest == 3 else {}
     arcs = sorted({(*ends, i) for i, pair in enumerate(edges) for ends in (pair, pair[::-1])})
     tails, heads, numbers = map(np.array, zip(*arcs, strict=True))
-    keys = np.array([marks[list(triple)].sum() for triple in triples], np.int64)
+    keys = np.array([hashes[list(triple)].sum() for triple in triples], np.int64)
     walk, found = best_walk(
         (np.searchsorted(tails, np.arange(6)), heads, numbers),
         np.array(list(edges.values())),
-        (marks, make_table(keys), np.array(list(triples.values()), np.int64)),
+        (hashes, make_table(keys), np.array(list(triples.values()), np.int64)),
         longest,
         scores,
         10**6,

@@ -10,7 +10,7 @@ from sparselift._checks import as_texts, whole_number
 from sparselift._codes.vectors import Vectors
 from sparselift._encode.base import TextEncoder
 from sparselift._recover.bags import in_batches
-from sparselift._recover.blocks import BlockReader
+from sparselift._recover.blocks import BlockDecoder
 from sparselift._recover.cache import once_per_table
 from sparselift._recover.result import Recovery
 from sparselift._recover.rows import as_rows
@@ -104,8 +104,8 @@ class DiscEncoder(TextEncoder):
         scheme, max_iter = self._scheme(), whole_number("max_iter", max_iter, least=1)
         expected = f"DisC with dim={scheme.dim}, ngrams={scheme.ngrams} and {scheme.combine} makes"
         rows = as_rows(rows, scheme.width, expected)
-        reader = BlockReader(scheme, word_table(self.vectors), max_iter, self.n_jobs)
-        return in_batches(partial(recover_texts, reader), rows, progress)
+        decoder = BlockDecoder(scheme, word_table(self.vectors), max_iter, self.n_jobs)
+        return in_batches(partial(recover_texts, decoder), rows, progress)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """The columns' names: ``disc2_17`` is entry 17 of the bigram block."""

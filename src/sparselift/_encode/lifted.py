@@ -12,7 +12,7 @@ from sparselift._codes.codes import Codes
 from sparselift._encode.base import TextEncoder
 from sparselift._encode.rows import NORMS, POOLINGS, lifted_rows
 from sparselift._recover.bags import in_batches
-from sparselift._recover.lifted import LiftReader
+from sparselift._recover.lifted import LiftDecoder
 from sparselift._recover.result import Recovery
 from sparselift._recover.rows import as_rows
 from sparselift._recover.search import MAX_ITER
@@ -86,8 +86,8 @@ class LiftEncoder(TextEncoder):
         codes, max_iter = self._resolved(), whole_number("max_iter", max_iter, least=1)
         matrix = codes.matrix if self.weighted else codes.binary
         scaled = self.pooling == "mean" or self.norm is not None
-        reader = LiftReader(codes, matrix, self.pooling, scaled, max_iter, self.n_jobs)
-        return in_batches(reader.recover, rows, progress)
+        decoder = LiftDecoder(codes, matrix, self.pooling, scaled, max_iter, self.n_jobs)
+        return in_batches(decoder.recover, rows, progress)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """The names of the concepts."""

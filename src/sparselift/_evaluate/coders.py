@@ -12,10 +12,10 @@ from sparselift._evaluate.dictionary import Objective
 from sparselift._evaluate.spine import Spine
 from sparselift._store.progress import Report
 from sparselift._threads import spans
-from sparselift._types import Array
+from sparselift._types import Float32Array, IntArray
 
-Coder: TypeAlias = Callable[[Array], Array]
-Learner: TypeAlias = Callable[[Array, np.random.Generator, Report], Coder]
+Coder: TypeAlias = Callable[[Float32Array], Float32Array]
+Learner: TypeAlias = Callable[[Float32Array, np.random.Generator, Report], Coder]
 
 LEARNT_WORDS = 50_000
 _UNITS = 1000
@@ -24,13 +24,13 @@ _WORDS_AT_ONCE = 1024
 _GLOVE_LENGTH = 6.5
 
 
-def _fly(x: Array, rng: np.random.Generator, report: Report, *, n_active: int = 20) -> Coder:
+def _fly(x: Float32Array, rng: np.random.Generator, report: Report, *, n_active: int = 20) -> Coder:
     """Dasgupta and others (2017): each unit sums a random tenth of the inputs; the top k are 1."""
     wiring = np.zeros((x.shape[1], _UNITS), np.float32)
     wiring[: max(1, round(len(wiring) / 10))] = 1
     wiring = rng.permuted(wiring, axis=0)
 
-    def code(rows: Array) -> Array:
+    def code(rows: Float32Array) -> Float32Array:
         sums = (rows - rows.mean(axis=1, keepdims=True)) @ wiring
         codes = np.zeros_like(sums)
         np.put_along_axis(codes, np.argpartition(-sums, n_active)[:, :n_active], 1, axis=1)
@@ -40,13 +40,13 @@ def _fly(x: Array, rng: np.random.Generator, report: Report, *, n_active: int = 
 
 
 def _dictionary(
-    objective: Objective, binary: bool, x: Array, rng: np.random.Generator, report: Report
+    objective: Objective, binary: bool, x: Float32Array, rng: np.random.Generator, report: Report
 ) -> Coder:
     code = partial(objective.codes, atoms=objective.learn(x, rng, report))
     return (lambda rows: np.sign(code(rows))) if binary else code
 
 
-def _spine(x: Array, rng: np.random.Generator, report: Report) -> Coder:
+def _spine(x: Float32Array, rng: np.random.Generator, report: Report) -> Coder:
     return Spine.learn(x, _UNITS, rng, report).codes
 
 
@@ -67,7 +67,7 @@ CODERS: dict[str, tuple[Learner, float]] = {
 
 
 def sparse_vectors(
-    name: str, table: Array, rows: Array, seed: int, report: Report
+    name: str, table: Float32Array, rows: IntArray, seed: int, report: Report
 ) -> sp.csr_matrix:
     """Sparse vectors for some rows of a table, by a method that learns from its first 50,000."""
     learn, length = CODERS[name]

@@ -19,16 +19,16 @@ from sparselift._evaluate.checkpoint import Checkpoint, Fold
 from sparselift._evaluate.comparison import Comparison, Run, summarise
 from sparselift._evaluate.matrices import Matrix, bytes_a_row, unit_rows
 from sparselift._evaluate.methods import MODELS, Encoded, Job, Method, find_methods
+from sparselift._evaluate.metric import Cosine
 from sparselift._evaluate.plan import Plan, as_dataset, splits
 from sparselift._evaluate.pooling import KnownWords
-from sparselift._evaluate.spaces import Cosine
 from sparselift._evaluate.tables import Tables
 from sparselift._read.datasets.read import Dataset
 from sparselift._store.escape import printable
 from sparselift._store.progress import progress_line
 from sparselift._text.tokens import split
 from sparselift._threads import map_threads, thread_count
-from sparselift._types import Array, StrPath
+from sparselift._types import Int64Array, StrPath
 
 MOST_BULKY_TEXTS = 15_000
 _FOLDS_AT_ONCE = 4
@@ -89,8 +89,8 @@ def evaluate(
     else:
         tested = test if isinstance(test, Dataset) else as_dataset(*test)
         plan = Plan.held_out(as_dataset(texts, y), tested, sample, seed)
-    judges = {name: model if model in m.models else m.models[0] for name, m in chosen.items()}
-    _check_sizes(plan, chosen, judges)
+    model_of = {name: model if model in m.models else m.models[0] for name, m in chosen.items()}
+    _check_sizes(plan, chosen, model_of)
     given = Vectors.read(vectors, limit=limit) if isinstance(vectors, str | PathLike) else vectors
     tables = Tables(resolve_codes(codes), given)
     notes = _table_notes(plan.texts, chosen, tables)
@@ -109,18 +109,18 @@ def evaluate(
         title = f"{name} ({i + 1} of {len(chosen)})"
         with progress_line(title, progress) as report, threadpool_limits(cores, "blas"):
             job = Job(plan.texts, tables, ngrams, seed, n_jobs, report)
-            done = _run(name, method, judges[name], job, plan, checkpoint, say)
-        runs[name] = Run(method.description, judges[name], done)
+            done = _run(name, method, model_of[name], job, plan, checkpoint, say)
+        runs[name] = Run(method.description, model_of[name], done)
     checkpoint.discard()
     return summarise(plan, runs, notes, str(codes), None if vectors is None else str(vectors))
 
 
-def _check_sizes(plan: Plan, methods: Mapping[str, Method], judges: Mapping[str, str]) -> None:
+def _check_sizes(plan: Plan, methods: Mapping[str, Method], model_of: Mapping[str, str]) -> None:
     """Refuse at once what would fill the memory later."""
     if len(plan.texts) <= MOST_BULKY_TEXTS:
         return
     limit = f"takes at most {MOST_BULKY_TEXTS:,} texts; got {len(plan.texts):,}. Take a sample"
-    if "rbf" in judges.values():
+    if "rbf" in model_of.values():
         raise OptionError(f"The rbf model {limit}, or another model.")
     for name, method in methods.items():
         if method.bulky:
@@ -193,8 +193,13 @@ def _run(
 
 
 def _predict(
-    encoded: Encoded, rows: Matrix | None, model: str, labels: Array, train: Array, test: Array
-) -> Array:
+    encoded: Encoded,
+    rows: Matrix | None,
+    model: str,
+    labels: Int64Array,
+    train: Int64Array,
+    test: Int64Array,
+) -> Int64Array:
     labels = np.where(np.isin(np.arange(len(labels)), train), labels, -1)  # Hide the answers.
     if len(np.unique(labels[train])) == 1:
         return np.full(len(test), labels[train[0]])
@@ -203,5 +208,5 @@ def _predict(
     assert rows is not None
     if model == "linear":
         return models.linear_svm(unit_rows(rows), labels, train, test)
-    judge = models.neighbours if model == "knn" else models.rbf_svm
-    return judge(encoded.space or Cosine(rows), labels, train, test)
+    classify = models.neighbours if model == "knn" else models.rbf_svm
+    return classify(encoded.metric or Cosine(rows), labels, train, test)

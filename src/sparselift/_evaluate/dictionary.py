@@ -12,10 +12,10 @@ from typing import TypeAlias
 import numpy as np
 
 from sparselift._store.progress import Report
-from sparselift._types import Array
+from sparselift._types import Float32Array
 
 # The proximal step of threshold·Ω. It may overwrite the codes that it is given.
-Shrink: TypeAlias = Callable[[Array, float], Array]
+Shrink: TypeAlias = Callable[[Float32Array, float], Float32Array]
 
 TREE_NODES = 13
 _BATCH = 512
@@ -23,25 +23,25 @@ _LEARNING_STEPS = 25
 _MEMORY = 0.8  # How much of the older batches' statistics each new batch keeps.
 
 
-def shrink_signed(codes: Array, threshold: float) -> Array:
+def shrink_signed(codes: Float32Array, threshold: float) -> Float32Array:
     """Ω = ‖a‖₁."""
     codes -= np.clip(codes, -threshold, threshold)
     return codes
 
 
-def shrink_positive(codes: Array, threshold: float) -> Array:
+def shrink_positive(codes: Float32Array, threshold: float) -> Float32Array:
     """Ω = ‖a‖₁, with a ≥ 0."""
     codes -= threshold
     return np.maximum(codes, 0, out=codes)
 
 
-def shrink_forest(codes: Array, threshold: float) -> Array:
+def shrink_forest(codes: Float32Array, threshold: float) -> Float32Array:
     """Ω sums the norm of each node with its descendants; shrink the groups from leaves to root.
 
     A tree is a root and then four branches, each a node followed by its two leaves.
     """
 
-    def shrunk(groups: Array) -> Array:
+    def shrunk(groups: Float32Array) -> Float32Array:
         lengths = np.linalg.norm(groups, axis=-1, keepdims=True)
         return groups * np.maximum(1 - threshold / np.maximum(lengths, 1e-20), 0)
 
@@ -65,7 +65,7 @@ class Objective:
     ridge: float | None = None
     steps: int = 40
 
-    def codes(self, x: Array, atoms: Array) -> Array:
+    def codes(self, x: Float32Array, atoms: Float32Array) -> Float32Array:
         """The codes of the rows of ``x``."""
         small = atoms.T @ atoms if len(atoms) > atoms.shape[1] else atoms @ atoms.T
         rate = 1 / max(float(np.linalg.eigvalsh(small)[-1]), 1e-12)
@@ -81,7 +81,9 @@ class Objective:
             codes = new
         return codes
 
-    def learn(self, x: Array, rng: np.random.Generator, report: Report, batches: int = 40) -> Array:
+    def learn(
+        self, x: Float32Array, rng: np.random.Generator, report: Report, batches: int = 40
+    ) -> Float32Array:
         """The atoms, one a row, from random batches of the rows of ``x``."""
         atoms = rng.standard_normal((self.n_atoms, x.shape[1]), np.float32) * (x.std() / 10 + 1e-9)
         atoms += x[rng.choice(len(x), self.n_atoms, replace=len(x) < self.n_atoms)]

@@ -10,36 +10,36 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 
-from sparselift._types import Array
+from sparselift._types import Float32Array, Float64Array, Int64Array
 
 
 @dataclass(frozen=True)
 class Rotated:
-    """Rows and an intercept on the principal axes, along which the mean squares are ``spread``.
+    """Rows and an intercept on the principal axes, with the ``eigenvalues`` of those axes.
 
     A rotation changes no prediction, and lets L-BFGS scale each axis by its curvature.
     """
 
-    rows: Array
-    spread: Array
+    rows: Float32Array
+    eigenvalues: Float32Array
 
     @classmethod
-    def of(cls, rows: Array, train: Array) -> Self:
+    def of(cls, rows: Float32Array, train: Int64Array) -> Self:
         rows = np.hstack([rows, np.ones((len(rows), 1), np.float32)], dtype=np.float32)
         known = rows[train]
-        spread, axes = np.linalg.eigh(known.T @ known / len(train))
-        return cls(rows @ axes, spread.clip(0))
+        eigenvalues, axes = np.linalg.eigh(known.T @ known / len(train))
+        return cls(rows @ axes, eigenvalues.clip(0))
 
-    def weights(self, train: Array, signs: Array, cost: float) -> Array:
+    def weights(self, train: Int64Array, signs: Float32Array, cost: float) -> Float32Array:
         """For each column y of ``signs``, the w that minimises ½‖w‖² + C·Σ max(0, 1 − y·w·x)²."""
         x, ridge, n_outputs = self.rows[train], 1 / (cost * len(train)), signs.shape[1]
         # With more classes, fewer rows are inside each one's margin and so add to its curvature.
-        scale = (ridge + self.spread[:, None] / n_outputs) ** -0.5
+        scale = (ridge + self.eigenvalues[:, None] / n_outputs) ** -0.5
 
-        def unpack(z: Array) -> Array:
+        def unpack(z: Float64Array) -> Float32Array:
             return (scale * z.reshape(-1, n_outputs)).astype(np.float32)
 
-        def objective(z: Array) -> tuple[float, Array]:
+        def objective(z: Float64Array) -> tuple[float, Float64Array]:
             w = unpack(z)
             slack = np.maximum(1 - signs * (x @ w), 0)
             loss = np.sum(slack * slack, dtype=float) / len(x) + ridge / 2 * np.sum(w * w)
@@ -49,7 +49,9 @@ class Rotated:
         start, options = np.zeros(x.shape[1] * n_outputs), {"ftol": 1e-5, "maxcor": 5}
         return unpack(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
 
-    def predict(self, labels: Array, cost: float, train: Array, test: Array) -> Array:
+    def predict(
+        self, labels: Int64Array, cost: float, train: Int64Array, test: Int64Array
+    ) -> Int64Array:
         """The class with the highest score against the rest."""
         classes = np.unique(labels[train])
         outputs = classes[1:] if len(classes) == 2 else classes

@@ -8,9 +8,9 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
 from sparselift._threads import spans
-from sparselift._types import Array
+from sparselift._types import Float32Array, FloatArray
 
-Matrix: TypeAlias = Array | sp.csr_matrix
+Matrix: TypeAlias = FloatArray | sp.csr_matrix
 
 _DENSE_ENOUGH = 0.04  # Above this share of non-zeros, BLAS beats a sparse product.
 _NARROW = 2048
@@ -22,7 +22,7 @@ def unit_rows(rows: Matrix) -> Matrix:
     return normalize(rows) if rows.shape[1] else rows
 
 
-def as_dense(rows: Matrix) -> Array | None:
+def as_dense(rows: Matrix) -> FloatArray | None:
     """The rows as an array, unless they are too sparse or too wide to gain by that."""
     if isinstance(rows, np.ndarray):
         return rows
@@ -30,7 +30,7 @@ def as_dense(rows: Matrix) -> Array | None:
     return rows.toarray() if width <= _NARROW and rows.nnz > _DENSE_ENOUGH * n * width else None
 
 
-def products(a: Matrix, b: Matrix) -> Array:
+def products(a: Matrix, b: Matrix) -> Float32Array:
     """``a @ b.T`` as a float32 array."""
     if not sp.issparse(a):
         return np.asarray(a @ b.T, np.float32)
@@ -43,7 +43,7 @@ def products(a: Matrix, b: Matrix) -> Array:
     return out
 
 
-def squared_distances(a: Matrix, b: Matrix) -> Array:
+def squared_distances(a: Matrix, b: Matrix) -> Float32Array:
     """The squared Euclidean distance from each row of ``a`` to each row of ``b``."""
     out = products(a, b)
     out *= -2

@@ -12,17 +12,17 @@ from sparselift._errors import OptionError, require
 from sparselift._evaluate import ngrams
 from sparselift._evaluate.coders import sparse_vectors
 from sparselift._evaluate.matrices import Matrix
+from sparselift._evaluate.metric import Metric
 from sparselift._evaluate.pooling import KnownWords
-from sparselift._evaluate.spaces import Space
 from sparselift._evaluate.tables import Tables
 from sparselift._evaluate.wmd import WordMovers
 from sparselift._read.vectors.distil import distil
 from sparselift._store.progress import Report
 from sparselift._text.tokens import split
-from sparselift._types import Array
+from sparselift._types import Float32Array, Int64Array
 
 # From the labels of all texts and the numbers of the training and test rows, to test labels.
-Predictor: TypeAlias = Callable[[Array, Array, Array], Array]
+Predictor: TypeAlias = Callable[[Int64Array, Int64Array, Int64Array], Int64Array]
 
 TRANSFORMER = "st:"
 MODELS = ("linear", "knn", "rbf")
@@ -40,7 +40,7 @@ class Job:
     n_jobs: int
     report: Report
 
-    def known(self) -> tuple[KnownWords, Array]:
+    def known(self) -> tuple[KnownWords, Float32Array]:
         """The texts' words in the dense table, and their vectors."""
         known = KnownWords.find(self.texts, self.tables.vocabulary)
         return known, self.tables.vectors.matrix[known.used]
@@ -50,11 +50,11 @@ class Job:
 class Encoded:
     """``rows(train)`` is a row for every text; whatever it learns comes from those rows alone.
 
-    A method may bring its own ``space`` of distances, or its own way to ``predict``.
+    A method may bring its own ``metric``, or its own way to ``predict``.
     """
 
-    rows: Callable[[Array], Matrix] | None
-    space: Space | None = None
+    rows: Callable[[Int64Array], Matrix] | None
+    metric: Metric | None = None
     predict: Predictor | None = None
 
 
@@ -121,7 +121,7 @@ def _coded(name: str, job: Job) -> Encoded:
 def _wmd(job: Job) -> Encoded:
     known, vectors = job.known()
     counts = known.counts()
-    return Encoded(lambda _: counts, space=WordMovers(counts, vectors, job.report))
+    return Encoded(lambda _: counts, metric=WordMovers(counts, vectors, job.report))
 
 
 def _lift(weighted: bool, job: Job) -> Encoded:
@@ -135,7 +135,7 @@ def _disc(job: Job) -> Encoded:
 
 
 def _classifier(job: Job) -> Encoded:
-    def predict(labels: Array, train: Array, test: Array) -> Array:
+    def predict(labels: Int64Array, train: Int64Array, test: Int64Array) -> Int64Array:
         model = Classifier(job.tables.codes, random_state=job.seed, n_jobs=job.n_jobs)
         model.fit([job.texts[row] for row in train], labels[train])
         return model.predict([job.texts[row] for row in test])

@@ -14,65 +14,69 @@ from sklearn.svm import SVC, LinearSVC
 from sparselift._classify.folds import assign_folds
 from sparselift._evaluate.hinge import Rotated
 from sparselift._evaluate.matrices import Matrix, as_dense
-from sparselift._evaluate.spaces import Space
-from sparselift._types import Array
+from sparselift._evaluate.metric import Metric
+from sparselift._types import Int64Array
 
 _PROBES = 500
 
 
 def neighbours(
-    space: Space, labels: Array, train: Array, test: Array, ks: Sequence[int] = (1, 5, 15, 45)
-) -> Array:
+    metric: Metric,
+    labels: Int64Array,
+    train: Int64Array,
+    test: Int64Array,
+    ks: Sequence[int] = (1, 5, 15, 45),
+) -> Int64Array:
     """A vote of the k nearest texts, with the k that does best on 500 training rows left out."""
     usable = [k for k in ks if k < len(train)] or [1]
     k = usable[0]
     if len(usable) > 1:
         probes = np.random.default_rng(0).permutation(train)[:_PROBES]
-        nearest = labels[space.closest(probes, train, usable[-1])]
+        nearest = labels[metric.closest(probes, train, usable[-1])]
         k = max(usable, key=lambda k: np.sum(_vote(nearest[:, :k]) == labels[probes]))
-    return _vote(labels[space.closest(test, train, k)])
+    return _vote(labels[metric.closest(test, train, k)])
 
 
-def _vote(nearest: Array) -> Array:
+def _vote(nearest: Int64Array) -> Int64Array:
     """The commonest label of each row; among equals, that of the nearer text."""
     votes = (nearest[:, :, None] == nearest[:, None, :]).sum(axis=2)
     return nearest[np.arange(len(nearest)), votes.argmax(axis=1)]
 
 
 def rbf_svm(
-    space: Space,
-    labels: Array,
-    train: Array,
-    test: Array,
+    metric: Metric,
+    labels: Int64Array,
+    train: Int64Array,
+    test: Int64Array,
     gamma: float | None = None,
     costs: Sequence[float] = (1, 4, 16),
-) -> Array:
+) -> Int64Array:
     """An SVM on exp(-gamma·distance²). By default, gamma is 1 over the mean squared distance."""
-    kernel, y = space.distances(train, train), labels[train]
+    kernel, y = metric.distances(train, train), labels[train]
     gamma = gamma or 1 / max(float(kernel.mean()), 1e-12)
     kernel *= -gamma
     np.exp(kernel, out=kernel)
 
-    def held_out(cost: float, inner: Array, outer: Array) -> Array:
+    def held_out(cost: float, inner: Int64Array, outer: Int64Array) -> Int64Array:
         columns = kernel.take(inner, axis=1)
         return (
             SVC(C=cost, kernel="precomputed").fit(columns[inner], y[inner]).predict(columns[outer])
         )
 
     svm = SVC(C=_best_cost(costs, held_out, y), kernel="precomputed").fit(kernel, y)
-    return svm.predict(np.exp(-gamma * space.distances(test, train)))
+    return svm.predict(np.exp(-gamma * metric.distances(test, train)))
 
 
 def linear_svm(
     rows: Matrix,
-    labels: Array,
-    train: Array,
-    test: Array,
+    labels: Int64Array,
+    train: Int64Array,
+    test: Int64Array,
     costs: Sequence[float] = (0.3, 1, 3, 10, 30),
-) -> Array:
+) -> Int64Array:
     """A linear SVM, each class against the rest. Neither solver draws random numbers."""
 
-    def liblinear(cost: float, inner: Array, outer: Array) -> Array:
+    def liblinear(cost: float, inner: Int64Array, outer: Int64Array) -> Int64Array:
         svm = LinearSVC(C=cost, dual=False, tol=1e-3)
         return svm.fit(rows[inner], labels[inner]).predict(rows[outer])
 
@@ -89,7 +93,9 @@ def ignore_solver_warnings() -> None:
 
 
 def _best_cost(
-    costs: Sequence[float], predict: Callable[[float, Array, Array], Array], labels: Array
+    costs: Sequence[float],
+    predict: Callable[[float, Int64Array, Int64Array], Int64Array],
+    labels: Int64Array,
 ) -> float:
     """Raise C for as long as a held-out fifth of the training rows is predicted no worse."""
     held = assign_folds(labels, 5, seed=0) == 0

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.svm import LinearSVC
 
-from sparselift._types import Array
+from sparselift._types import BoolArray, Float64Array, Int64Array
 
 _OWN_SHARE = 0.25  # NBSVM's β: how much of a weight is the SVM's, and not the mean magnitude.
 
@@ -22,25 +22,27 @@ def count_ngrams(texts: Sequence[Sequence[str]], n: int, *, ordered: bool = True
     return CountVectorizer(analyzer=grams, dtype=np.float32).fit_transform(texts).tocsr()
 
 
-def seen_in(counts: sp.csr_matrix, train: Array) -> sp.csr_matrix:
+def seen_in(counts: sp.csr_matrix, train: Int64Array) -> sp.csr_matrix:
     """Only the columns that training rows use, as if no other text had been counted."""
     columns = np.unique(counts[train].indices)
     return counts[:, columns] if len(columns) else sp.csr_matrix((counts.shape[0], 1), dtype="f")
 
 
-def tfidf(counts: sp.csr_matrix, train: Array) -> sp.csr_matrix:
+def tfidf(counts: sp.csr_matrix, train: Int64Array) -> sp.csr_matrix:
     """Rows of length 1, with the document frequencies of the training rows."""
     counts = seen_in(counts, train)
     return TfidfTransformer(sublinear_tf=True).fit(counts[train]).transform(counts)
 
 
-def nbsvm(counts: sp.csr_matrix, labels: Array, train: Array, test: Array) -> Array:
+def nbsvm(
+    counts: sp.csr_matrix, labels: Int64Array, train: Int64Array, test: Int64Array
+) -> Int64Array:
     """The predictions of NBSVM (Wang and Manning, 2012), each class against the rest."""
     present = seen_in(counts, train).sign()
     known, unknown = present[train], present[test]
     classes = np.unique(labels[train])
 
-    def scores(label: int) -> Array:
+    def scores(label: int) -> Float64Array:
         inside = labels[train] == label
         ratios = log_count_ratios(known, inside)
         svm = LinearSVC(C=1, dual=False, tol=1e-3).fit(known @ sp.diags(ratios), inside)
@@ -52,7 +54,7 @@ def nbsvm(counts: sp.csr_matrix, labels: Array, train: Array, test: Array) -> Ar
     return classes[np.argmax([scores(label) for label in classes], axis=0)]
 
 
-def log_count_ratios(present: sp.csr_matrix, inside: Array) -> Array:
+def log_count_ratios(present: sp.csr_matrix, inside: BoolArray) -> Float64Array:
     """r = log((p / ‖p‖₁) / (q / ‖q‖₁)), from the counts inside and outside a class, plus 1."""
     p, q = (1 + present.T @ side.astype(np.float64) for side in (inside, ~inside))
     return np.log(p / p.sum()) - np.log(q / q.sum())

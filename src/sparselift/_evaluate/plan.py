@@ -11,7 +11,7 @@ from sparselift._checks import as_list, as_texts
 from sparselift._classify.folds import NEVER, assign_folds, shuffled_by_class, text_keys
 from sparselift._errors import InputError, listing
 from sparselift._read.datasets.read import Dataset
-from sparselift._types import Array
+from sparselift._types import Int64Array
 
 _MOST_ALONE = 200  # Up to this many classes of one text may be a small sample of real classes.
 
@@ -21,9 +21,9 @@ class Plan:
     """``labels`` are places in ``classes``. Texts of fold ``NEVER`` only ever train."""
 
     texts: list[str]
-    labels: Array
+    labels: Int64Array
     classes: list[str]
-    folds: Array
+    folds: Int64Array
     protocol: str
     notes: list[str]
 
@@ -81,13 +81,13 @@ def as_dataset(texts: Any, y: Any = None) -> Dataset:
     return Dataset(texts, labels, list(range(len(texts))), "texts", "y")
 
 
-def splits(folds: Array) -> list[tuple[Array, Array]]:
+def splits(folds: Int64Array) -> list[tuple[Int64Array, Int64Array]]:
     """The training and test rows of each fold."""
     tested = np.unique(folds[folds != NEVER])
     return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in tested]
 
 
-def sample(labels: Array, size: int | None, seed: int) -> Array:
+def sample(labels: Int64Array, size: int | None, seed: int) -> Int64Array:
     """The numbers of at most ``size`` random rows, in order, with the classes in proportion."""
     if size is None or size >= len(labels):
         return np.arange(len(labels))
@@ -113,7 +113,7 @@ def _sampled(
     return [data.texts[i] for i in kept], [names[i] for i in kept], notes[: len(data) - len(kept)]
 
 
-def _number(names: Sequence[str]) -> tuple[list[str], Array]:
+def _number(names: Sequence[str]) -> tuple[list[str], Int64Array]:
     """The classes, and each row's place among them."""
     places = {name: place for place, name in enumerate(sorted(set(names)))}
     return list(places), np.array([places[name] for name in names], np.int64)

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from sparselift._evaluate.matrices import Matrix
 from sparselift._text.vocabulary import Vocabulary
-from sparselift._types import Array
+from sparselift._types import Float64Array, FloatArray, Int64Array, IntArray
 
 PADDED_WORDS = 50
 
@@ -22,9 +22,9 @@ class KnownWords:
     which are places in ``used``; so each method takes the vectors ``table[used]``.
     """
 
-    used: Array
-    ids: Array
-    indptr: Array
+    used: IntArray
+    ids: Int64Array
+    indptr: Int64Array
 
     @classmethod
     def find(cls, texts: Sequence[str], vocabulary: Vocabulary) -> Self:
@@ -43,7 +43,7 @@ class KnownWords:
     def mean(self, vectors: Matrix) -> Matrix:
         return self._shares() @ vectors
 
-    def concatenation(self, vectors: Array) -> sp.csr_matrix:
+    def concatenation(self, vectors: FloatArray) -> sp.csr_matrix:
         """The vectors of the first 50 words side by side, and zeros after a shorter text."""
         _, places = self._positions()
         kept, dim = places < PADDED_WORDS, vectors.shape[1]
@@ -52,12 +52,12 @@ class KnownWords:
         shape = len(starts) - 1, PADDED_WORDS * dim
         return sp.bsr_matrix(blocks, shape, blocksize=(1, dim)).tocsr()
 
-    def sif_weights(self, train: Array, a: float = 1e-3) -> Array:
+    def sif_weights(self, train: Int64Array, a: float = 1e-3) -> Float64Array:
         """a / (a + p(w)) for each used word, with p from the training texts."""
         frequencies = np.ravel(self.counts()[train].sum(axis=0))
         return a / (a + frequencies / max(frequencies.sum(), 1))
 
-    def sif(self, vectors: Array, train: Array) -> Array:
+    def sif(self, vectors: FloatArray, train: Int64Array) -> FloatArray:
         """Weighted means less the training rows' first singular vector (Arora and others, 2017)."""
         rows = self.mean(vectors * self.sif_weights(train)[:, None])
         common = np.linalg.eigh(rows[train].T @ rows[train])[1][:, -1]
@@ -67,7 +67,7 @@ class KnownWords:
         lengths = np.maximum(np.diff(self.indptr), 1).astype(np.float32)
         return sp.diags(1 / lengths, format="csr") @ self.counts()
 
-    def _positions(self) -> tuple[Array, Array]:
+    def _positions(self) -> tuple[Int64Array, Int64Array]:
         """For each id, its text and its place in that text."""
         texts = np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr))
         return texts, np.arange(len(self.ids)) - self.indptr[texts]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from sparselift._store.progress import Report
-from sparselift._types import Array
+from sparselift._types import Float32Array
 
 _MOST_ACTIVE = 0.15
 _NOISE = 0.4
@@ -18,12 +18,17 @@ _RATE = 3e-3
 class Spine:
     """The last row of each layer is its bias."""
 
-    encoder: Array
-    decoder: Array
+    encoder: Float32Array
+    decoder: Float32Array
 
     @classmethod
     def learn(
-        cls, x: Array, n_units: int, rng: np.random.Generator, report: Report, steps: int = 1000
+        cls,
+        x: Float32Array,
+        n_units: int,
+        rng: np.random.Generator,
+        report: Report,
+        steps: int = 1000,
     ) -> Self:
         """Adam on random batches, with a rate that falls to zero."""
         shapes = (x.shape[1] + 1, n_units), (n_units + 1, x.shape[1])
@@ -42,10 +47,12 @@ class Spine:
                 layer -= rate * mean / np.sqrt(square)
         return model
 
-    def codes(self, x: Array) -> Array:
+    def codes(self, x: Float32Array) -> Float32Array:
         return np.clip(x @ self.encoder[:-1] + self.encoder[-1], 0, 1)
 
-    def gradients(self, noisy: Array, clean: Array) -> tuple[Array, Array]:
+    def gradients(
+        self, noisy: Float32Array, clean: Float32Array
+    ) -> tuple[Float32Array, Float32Array]:
         """Of mean (x̂ − x)² + mean h(1 − h) + mean max(mean h − 0.15, 0)², for the two layers."""
         h = self.codes(noisy)
         by_output = (h @ self.decoder[:-1] + self.decoder[-1] - clean) * (2 / clean.size)

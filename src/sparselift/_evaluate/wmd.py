@@ -9,21 +9,21 @@ from scipy.linalg import block_diag
 
 from sparselift._errors import require
 from sparselift._evaluate.matrices import squared_distances, unit_rows
-from sparselift._evaluate.spaces import Space, smallest
+from sparselift._evaluate.metric import Metric, smallest
 from sparselift._store.progress import Report
-from sparselift._types import Array
+from sparselift._types import Float32Array, Float64Array, FloatArray, Int64Array
 
 _ROUNDING = 1e-5  # Bounds and distances are summed in different orders.
 
 
-class WordMovers(Space):
+class WordMovers(Metric):
     """The cost of moving one text's share of each word onto another's.
 
     Word vectors get unit length, and a text with no known word is one word at right angles to
     all others. Each pair is solved at most once.
     """
 
-    def __init__(self, counts: sp.csr_matrix, vectors: Array, report: Report) -> None:
+    def __init__(self, counts: sp.csr_matrix, vectors: FloatArray, report: Report) -> None:
         n = counts.shape[0]
         emd = require("ot", extra="bench").emd
         self._plan = partial(emd, check_marginals=False, center_dual=False)
@@ -37,14 +37,14 @@ class WordMovers(Space):
         np.fill_diagonal(self._known, 0)
         self._report = report
 
-    def distances(self, a: Array, b: Array) -> Array:
+    def distances(self, a: Int64Array, b: Int64Array) -> Float32Array:
         for done, text in enumerate(a):
             self._report(f"moving words, text {done + 1:,} of {len(a):,}")
             if np.isnan(self._known[text, b]).any():
                 self._solve(text, b, self._costs(text))
         return self._known[np.ix_(a, b)] ** 2
 
-    def closest(self, queries: Array, among: Array, k: int) -> Array:
+    def closest(self, queries: Int64Array, among: Int64Array, k: int) -> Int64Array:
         """Exact, though a pair is solved only if its lower bound could reach the nearest ``k``."""
         found = np.empty((len(queries), k), among.dtype)
         shares = self._shares[among]
@@ -55,29 +55,29 @@ class WordMovers(Space):
             order = np.argsort(bounds)
             distances = np.full(len(among), np.inf, np.float32)
             for start in range(0, len(among), step := max(k, 16)):
-                reach = np.partition(distances, k - 1)[k - 1] + _ROUNDING
+                threshold = np.partition(distances, k - 1)[k - 1] + _ROUNDING
                 batch = order[start : start + step]
-                batch = batch[bounds[batch] < reach]
+                batch = batch[bounds[batch] < threshold]
                 if len(batch) == 0:
                     break
                 distances[batch] = self._solve(text, among[batch], costs)
             found[done] = among[smallest(distances[None], k)[0]]
         return found
 
-    def _costs(self, text: int) -> Array:
+    def _costs(self, text: int) -> Float64Array:
         """The distance from every word (rows) to each word of a text (columns)."""
         ids = self._texts[text][0]
         costs = np.sqrt(squared_distances(self._vectors, self._vectors[ids]), dtype=np.float64)
         costs[ids, np.arange(len(ids))] = 0
         return costs
 
-    def _bounds(self, text: int, others: sp.csr_matrix, costs: Array) -> Array:
+    def _bounds(self, text: int, others: sp.csr_matrix, costs: Float64Array) -> Float64Array:
         """Relaxed WMD: every word of one side moves wholly to its nearest word on the other."""
         inward = others @ costs.min(axis=1)
         outward = np.minimum.reduceat(costs[others.indices], others.indptr[:-1])
         return np.maximum(inward, outward @ self._texts[text][1])
 
-    def _solve(self, text: int, others: Array, costs: Array) -> Array:
+    def _solve(self, text: int, others: Int64Array, costs: Float64Array) -> Float32Array:
         own = self._texts[text][1]
         for other in others[np.isnan(self._known[text, others])].tolist():
             ids, shares = self._texts[other]

@@ -3,11 +3,11 @@
 import numpy as np
 
 from sparselift._kernels.jit import kernel
-from sparselift._types import Array
+from sparselift._types import Float32Array, Float64Array, Int64Array, IntArray
 
 
 @kernel
-def contained(codes: tuple[Array, Array, Array], ceiling: Array) -> Array:
+def contained(codes: tuple[IntArray, IntArray, Float32Array], ceiling: Float64Array) -> Int64Array:
     """The rows of a CSR matrix that are not empty and nowhere exceed ``ceiling``."""
     indptr, indices, weights = codes
     rows, found = np.empty(len(indptr) - 1, np.int64), 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.prefetch import prefetch
-from sparselift._types import Array
+from sparselift._types import Array, Float32Array, FloatArray, IntArray
 
 # Sums are taken in two levels, so that a book is rounded no worse than a paragraph.
 _TOKENS_A_PIECE = 256
@@ -36,7 +36,11 @@ def _move(weight: float, total: Array, block: Array) -> None:
 
 @inner
 def _add_texts(
-    texts: tuple[Array, Array], words: tuple[Array, Array], weights: Array, work: Array, out: Array
+    texts: tuple[IntArray, IntArray],
+    words: tuple[Array, Array],
+    weights: FloatArray,
+    work: Array,
+    out: Array,
 ) -> None:
     (ids, indptr), (table, gains), longest = texts, words, len(weights)
     sums, products = work[0], work[1]  # Row k of the products: the last k + 1 words multiplied.
@@ -57,7 +61,12 @@ def _add_texts(
 
 @kernel
 def add_ngrams(
-    ids: Array, indptr: Array, table: Array, gains: Array, weights: Array, out: Array
+    ids: IntArray,
+    indptr: IntArray,
+    table: Array,
+    gains: Float32Array,
+    weights: FloatArray,
+    out: Array,
 ) -> None:
     """Add ``weights[k]`` times the sum over (k + 1)-grams to ``out[text, k]``.
 

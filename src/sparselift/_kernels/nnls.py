@@ -7,20 +7,20 @@ so that every inner loop runs along a row.
 import numpy as np
 
 from sparselift._kernels.jit import inner, kernel
-from sparselift._types import Array
+from sparselift._types import Float64Array, Int64Array
 
 # A column with less than this share of its square outside the others' span adds nothing.
 _DEPENDENT = 1e-12
 
 
 @inner
-def _subtract(values: Array, times: float, row: Array) -> None:
+def _subtract(values: Float64Array, times: float, row: Float64Array) -> None:
     for i in range(len(values)):
         values[i] -= times * row[i]
 
 
 @inner
-def _dot(first: Array, second: Array) -> float:
+def _dot(first: Float64Array, second: Float64Array) -> float:
     total = 0.0
     for i in range(len(first)):
         total += first[i] * second[i]
@@ -28,7 +28,7 @@ def _dot(first: Array, second: Array) -> float:
 
 
 @inner
-def _forward(factor: Array, size: int, values: Array) -> None:
+def _forward(factor: Float64Array, size: int, values: Float64Array) -> None:
     """Replace ``values`` with the solution of Rᵀy = values."""
     for i in range(size):
         values[i] /= factor[i, i]
@@ -36,7 +36,14 @@ def _forward(factor: Array, size: int, values: Array) -> None:
 
 
 @inner
-def _append(factor: Array, size: int, active: Array, gram: Array, new: int, work: Array) -> bool:
+def _append(
+    factor: Float64Array,
+    size: int,
+    active: Int64Array,
+    gram: Float64Array,
+    new: int,
+    work: Float64Array,
+) -> bool:
     """Add a column to the factor, unless it depends on those there."""
     for i in range(size):
         work[i] = gram[new, active[i]]
@@ -52,7 +59,7 @@ def _append(factor: Array, size: int, active: Array, gram: Array, new: int, work
 
 
 @inner
-def _remove(factor: Array, size: int, active: Array, position: int) -> None:
+def _remove(factor: Float64Array, size: int, active: Int64Array, position: int) -> None:
     """Close up a column of the factor, and rotate it back to a triangle."""
     for i in range(size):
         row = factor[i, max(position, i - 1) : size]
@@ -70,7 +77,14 @@ def _remove(factor: Array, size: int, active: Array, position: int) -> None:
 
 
 @inner
-def _descend(factor: Array, size: int, active: Array, target: Array, x: Array, free: Array) -> int:
+def _descend(
+    factor: Float64Array,
+    size: int,
+    active: Int64Array,
+    target: Float64Array,
+    x: Float64Array,
+    free: Float64Array,
+) -> int:
     """Move to the minimum over the active columns, dropping each that reaches 0 on the way."""
     while True:
         for i in range(size):
@@ -93,7 +107,9 @@ def _descend(factor: Array, size: int, active: Array, target: Array, x: Array, f
 
 
 @kernel
-def nnls(gram: Array, target: Array, x: Array, tolerance: float, steps: int) -> bool:
+def nnls(
+    gram: Float64Array, target: Float64Array, x: Float64Array, tolerance: float, steps: int
+) -> bool:
     """Minimise ½xᵀ·gram·x - targetᵀx over x ≥ 0, in place, starting from ``x``.
 
     Returns whether no slope is steeper than ``tolerance`` after at most ``steps`` new columns.

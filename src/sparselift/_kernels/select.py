@@ -1,24 +1,24 @@
-"""Choose words: the most promising to try, the least useful to drop, and look-alikes."""
+"""Top-k selection, backward elimination and range search over the words of a table."""
 
 import numpy as np
 
 from sparselift._kernels.jit import kernel
-from sparselift._types import Array
+from sparselift._types import Float32Array, Float64Array, FloatArray, Int64Array
 
 _BLOCK = 64
 
 
 @kernel
-def highest(scores: Array, gains: Array, floor: float, count: int) -> Array:
-    """Where the ``count`` highest of ``scores * gains`` are, of those above ``floor``."""
+def highest(scores: Float32Array, scales: Float32Array, floor: float, count: int) -> Int64Array:
+    """Where the ``count`` highest of ``scores * scales`` are, of those above ``floor``."""
     values, places = np.full(count, floor, np.float32), np.full(count, -1, np.int64)  # A heap.
     for start in range(0, len(scores), _BLOCK):
-        block, block_gains = scores[start : start + _BLOCK], gains[start : start + _BLOCK]
+        block, block_scales = scores[start : start + _BLOCK], scales[start : start + _BLOCK]
         lowest, above = values[0], 0
         for i in range(len(block)):  # Most blocks have nothing, which this finds out in parallel.
-            above += block[i] * block_gains[i] > lowest
+            above += block[i] * block_scales[i] > lowest
         for i in range(len(block) if above else 0):
-            value = block[i] * block_gains[i]
+            value = block[i] * block_scales[i]
             if value > values[0]:
                 slot, child = 0, 1
                 while child < count:
@@ -33,7 +33,9 @@ def highest(scores: Array, gains: Array, floor: float, count: int) -> Array:
 
 
 @kernel
-def eliminate(inverse: Array, weights: Array, costs: Array) -> tuple[Array, Array]:
+def eliminate(
+    inverse: FloatArray, weights: FloatArray, costs: Float64Array
+) -> tuple[Int64Array, Float64Array]:
     """Drop the columns of a least-squares fit one by one, always the least useful for its cost.
 
     ``inverse`` is the inverse of their Gram matrix and ``weights`` the fit; both are overwritten.
@@ -67,36 +69,39 @@ def eliminate(inverse: Array, weights: Array, costs: Array) -> tuple[Array, Arra
 
 
 @kernel
-def look_alikes(
-    table: tuple[Array, Array, Array, Array], centres: Array, reach: Array, most: int
-) -> Array:
-    """Up to ``most`` pairs (centre, word) that are within ``reach`` in every coordinate.
+def range_search(
+    table: tuple[Float32Array, Int64Array, Float32Array, Float32Array],
+    centres: Float32Array,
+    radius: Float32Array,
+    most: int,
+) -> Int64Array:
+    """Up to ``most`` pairs (centre, word) that are within ``radius`` in every coordinate.
 
-    ``table`` is (matrix, rows, gains, probe). Word i is ``gains[i] * matrix[rows[i]]``, and
+    ``table`` is (matrix, rows, scales, probe). Word i is ``scales[i] * matrix[rows[i]]``, and
     ``probe`` is the transpose of those rows' first few columns, which rule out most words.
     """
-    matrix, rows, gains, probe = table
+    matrix, rows, scales, probe = table
     pairs, found = np.empty((most, 2), np.int64), 0
     far = np.empty(16 * _BLOCK, np.int32)
     for start in range(0, len(rows), len(far)):
-        scales = gains[start : start + len(far)]
+        part = scales[start : start + len(far)]
         for which in range(len(centres)):
             centre, near = centres[which], 1
-            for i in range(len(scales)):
+            for i in range(len(part)):
                 far[i] = 0
             for axis in range(len(probe)):
-                values, middle, limit, near = probe[axis, start:], centre[axis], reach[axis], 0
-                for i in range(len(scales)):
-                    far[i] |= abs(scales[i] * values[i] - middle) > limit
+                values, middle, limit, near = probe[axis, start:], centre[axis], radius[axis], 0
+                for i in range(len(part)):
+                    far[i] |= abs(part[i] * values[i] - middle) > limit
                     near |= far[i] ^ 1
                 if not near:
                     break
-            for i in range(len(scales) if near else 0):
+            for i in range(len(part) if near else 0):
                 if far[i] or found == most:
                     continue
                 vector, outside = matrix[rows[start + i]], 0
                 for axis in range(len(centre)):
-                    outside += abs(scales[i] * vector[axis] - centre[axis]) > reach[axis]
+                    outside += abs(part[i] * vector[axis] - centre[axis]) > radius[axis]
                 if not outside:
                     pairs[found, 0], pairs[found, 1] = which, start + i
                     found += 1

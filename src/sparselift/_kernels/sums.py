@@ -10,10 +10,10 @@ import numpy as np
 from sparselift._kernels import lanes
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.sweep import WIDTH, Rows
-from sparselift._types import Array
+from sparselift._types import Float32Array, Int64Array, UInt32Array
 
 # By concept: where its entries start, and their words, new − old and new + old.
-Changes = tuple[Array, Array, Array, Array]
+Changes = tuple[Int64Array, UInt32Array, Float32Array, Float32Array]
 
 
 @kernel
@@ -57,7 +57,12 @@ def changes(old: Rows, new: Rows, n_concepts: int) -> Changes:
 
 @kernel
 def add_changes(
-    tiles: Array, first: int, last: int, changed: Changes, x: Array, dense: Array
+    tiles: Float32Array,
+    first: int,
+    last: int,
+    changed: Changes,
+    x: Float32Array,
+    dense: Float32Array,
 ) -> None:
     """Update ``tiles[first:last]``, in which G's come before M's. G then needs ``symmetrise``.
 
@@ -81,7 +86,13 @@ def add_changes(
 
 
 @inner
-def _add_product(tile: Array, starts: Array, words: Array, scales: Array, dense: Array) -> None:
+def _add_product(
+    tile: Float32Array,
+    starts: Int64Array,
+    words: UInt32Array,
+    scales: Float32Array,
+    dense: Float32Array,
+) -> None:
     for j in range(len(tile)):
         if starts[j] < starts[j + 1]:
             gain = lanes.zeros(WIDTH)
@@ -91,7 +102,7 @@ def _add_product(tile: Array, starts: Array, words: Array, scales: Array, dense:
 
 
 @kernel
-def symmetrise(tiles: Array, first: int, stride: int) -> None:
+def symmetrise(tiles: Float32Array, first: int, stride: int) -> None:
     """G ← (G + Gᵀ) / 2, for the squares that ``tiles[first::stride]`` have up to the diagonal."""
     for t in range(first, tiles.shape[1] // WIDTH, stride):
         for u in range(t + 1):

@@ -12,12 +12,12 @@ import numpy as np
 
 from sparselift._kernels import lanes
 from sparselift._kernels.jit import inner, kernel
-from sparselift._types import Array
+from sparselift._types import Float32Array, FloatArray, IntArray, UInt16Array
 
 WIDTH = 64  # The columns of a tile: as many as a mask has bits.
-Rows = tuple[Array, Array, Array]
+Rows = tuple[IntArray, UInt16Array, Float32Array]
 # G's tiles as int16, and what 1 stands for in each of its rows.
-Packed = tuple[Array, Array]
+Packed = tuple[IntArray, Float32Array]
 _LARGEST = 32_000
 
 
@@ -25,7 +25,7 @@ def count_tiles(columns: int) -> int:
     return -(-columns // WIDTH)
 
 
-def tiled(matrix: Array) -> Array:
+def tiled(matrix: Float32Array) -> Float32Array:
     """``tiles[t, j]`` is ``matrix[j, 64t : 64t + 64]``. Zeros round both sides up to 64."""
     tiles = lanes.aligned_zeros(
         count_tiles(matrix.shape[1]), count_tiles(len(matrix)) * WIDTH, WIDTH
@@ -36,19 +36,19 @@ def tiled(matrix: Array) -> Array:
     return tiles
 
 
-def untiled(tiles: Array) -> Array:
+def untiled(tiles: Float32Array) -> Float32Array:
     """The matrix that ``tiled`` was given, with its zeros."""
     return tiles.transpose(1, 0, 2).reshape(tiles.shape[1], -1)
 
 
-def packed(tiles: Array) -> Packed:
+def packed(tiles: Float32Array) -> Packed:
     """``tiled(G)`` for ``sweep``. Each entry is right to 1 / 64,000 of the largest in its row."""
     whole = lanes.aligned_zeros(*tiles.shape, dtype=np.int16)
     return whole, _pack(tiles, whole)
 
 
 @kernel
-def _pack(tiles: Array, whole: Array) -> Array:
+def _pack(tiles: Float32Array, whole: IntArray) -> Float32Array:
     # G is symmetric, so the largest of each row can be found down the columns, in vectors.
     units = np.full((len(tiles), WIDTH), np.float32(1e-20))
     for t in range(len(tiles)):
@@ -64,7 +64,9 @@ def _pack(tiles: Array, whole: Array) -> Array:
     return units
 
 
-def sweep(targets: Array, gram: Packed, rows: Rows, alphas: Array, steps: Array) -> Rows:
+def sweep(
+    targets: Float32Array, gram: Packed, rows: Rows, alphas: FloatArray, steps: Float32Array
+) -> Rows:
     """Gauss-Seidel sweeps of each row in concept order, one for each step length in ``steps``.
 
     The targets of the rows' present non-zeros may be overwritten.
@@ -76,7 +78,12 @@ def sweep(targets: Array, gram: Packed, rows: Rows, alphas: Array, steps: Array)
 
 @kernel
 def _sweep(
-    targets: Array, tiles: Array, units: Array, rows: Rows, alphas: Array, steps: Array
+    targets: Float32Array,
+    tiles: Float32Array,
+    units: Float32Array,
+    rows: Rows,
+    alphas: FloatArray,
+    steps: Float32Array,
 ) -> Rows:
     # Each word's non-zeros wait in a queue. A tile takes its old ones from the head and puts its
     # new ones at the tail, so the queue always holds the whole row.
@@ -114,15 +121,15 @@ def _sweep(
 
 @inner
 def _sweep_tile(
-    targets: Array,
+    targets: Float32Array,
     word: int,
-    tile: Array,
-    units: Array,
+    tile: IntArray,
+    units: Float32Array,
     t: int,
-    queue: tuple[Array, Array, int, int],
+    queue: tuple[UInt16Array, Float32Array, int, int],
     alpha: float,
     step: float,
-    old: Array,
+    old: Float32Array,
 ) -> tuple[int, int]:
     """Sweep one word's coordinates in tile ``t``. ``old`` is zeros, and is left so."""
     concepts, weights, head, tail = queue
@@ -132,35 +139,35 @@ def _sweep_tile(
         weight = weights[at] * units[concepts[at]]
         fitted += weight * lanes.load(fitted, tile, WIDTH * concepts[at])
     first, active = t * WIDTH, 0
-    slack = lanes.load(fitted, targets, word * targets.shape[1] + first) + -1 * fitted
+    residual = lanes.load(fitted, targets, word * targets.shape[1] + first) + -1 * fitted
     while head < tail and concepts[np.uint64(head)] // WIDTH == t:
         j = concepts[np.uint64(head)] & (WIDTH - 1)
         old[j] = weights[np.uint64(head)]
         active |= 1 << j
         head += 1
-    # Only a coordinate that is active, or has slack, can move.
-    waiting = active | lanes.positive(slack)
+    # Only a coordinate that is active, or has a positive residual, can move.
+    waiting = active | lanes.positive(residual)
     while waiting:
         j = lanes.lowest_bit(waiting)
         before, old[np.uint64(j)] = old[np.uint64(j)], 0
         unit = units[np.uint64(first + j)]
         rate = step / (unit * np.float32(tile[np.uint64(first + j), np.uint64(j)]) + alpha)
-        after = max(before + rate * (lanes.lane(slack, j) - alpha * before), np.float32(0))
-        slack += (before - after) * unit * lanes.load(slack, tile, WIDTH * (first + j))
+        after = max(before + rate * (lanes.lane(residual, j) - alpha * before), np.float32(0))
+        residual += (before - after) * unit * lanes.load(residual, tile, WIDTH * (first + j))
         concepts[np.uint64(tail)], weights[np.uint64(tail)] = first + j, after
         tail += after > 0
-        waiting = (active | lanes.positive(slack)) & (-2 << j)
+        waiting = (active | lanes.positive(residual)) & (-2 << j)
     return head, tail
 
 
 @inner
 def _move(
-    concepts: Array,
-    weights: Array,
+    concepts: UInt16Array,
+    weights: Float32Array,
     head: int,
     tail: int,
-    new_concepts: Array,
-    new_weights: Array,
+    new_concepts: UInt16Array,
+    new_weights: Float32Array,
     start: int,
 ) -> int:
     for at in range(np.uint64(tail - head)):

@@ -1,14 +1,16 @@
-"""Count the ways to walk every edge of a graph once, and keep the likeliest."""
+"""Count the Eulerian circuits of a multigraph by backtracking, and keep the likeliest."""
 
 import numpy as np
 
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import MISSING, find
-from sparselift._types import Array
+from sparselift._types import Float64Array, Int64Array, IntArray
 
 
 @inner
-def _cuts_off(graph: tuple[Array, Array, Array], left: Array, step: int, seen: Array) -> bool:
+def _is_bridge(
+    graph: tuple[IntArray, IntArray, IntArray], left: Int64Array, step: int, seen: Int64Array
+) -> bool:
     """Whether the vertex that ``step`` left still has edges but can no longer be reached."""
     starts, heads, edges = graph
     tail = np.searchsorted(starts, step, side="right") - 1
@@ -17,51 +19,57 @@ def _cuts_off(graph: tuple[Array, Array, Array], left: Array, step: int, seen: A
         unused += left[edges[arc]]
     if not unused or left[edges[step]] or heads[step] == tail:
         return False
-    marks, queue = seen[0], seen[1]
-    for vertex in range(len(marks)):
-        marks[vertex] = 0
-    marks[heads[step]], queue[0], done, size = 1, heads[step], 0, 1
-    while done < size and not marks[tail]:
+    visited, queue = seen[0], seen[1]
+    for vertex in range(len(visited)):
+        visited[vertex] = 0
+    visited[heads[step]], queue[0], done, size = 1, heads[step], 0, 1
+    while done < size and not visited[tail]:
         for arc in range(starts[queue[done]], starts[queue[done] + 1]):
-            if left[edges[arc]] and not marks[heads[arc]]:
-                marks[heads[arc]], queue[size] = 1, heads[arc]
+            if left[edges[arc]] and not visited[heads[arc]]:
+                visited[heads[arc]], queue[size] = 1, heads[arc]
                 size += 1
         done += 1
-    return not marks[tail]
+    return not visited[tail]
 
 
 @inner
-def _spend(path: Array, end: int, grams: tuple[Array, Array, Array], longest: int, n: int) -> bool:
+def _spend(
+    path: Int64Array,
+    end: int,
+    grams: tuple[Int64Array, Int64Array, Int64Array],
+    longest: int,
+    n: int,
+) -> bool:
     """Take ``n`` of each n-gram of 3 words or more that ends here; false if one is overdrawn."""
-    marks, table, stock = grams
+    hashes, table, budget = grams
     key, fine = 0, True
     for length in range(1, longest + 1):
         vertex = path[end + 1 - length]
         if vertex == path[0]:
             break
-        key += marks[vertex]
+        key += hashes[vertex]
         if length >= 3:
             slot = find(table, key)
             if slot != MISSING:
-                stock[slot] -= n
-            fine = fine and slot != MISSING and stock[slot] >= 0
+                budget[slot] -= n
+            fine = fine and slot != MISSING and budget[slot] >= 0
     return fine
 
 
 @kernel
 def best_walk(
-    graph: tuple[Array, Array, Array],
-    left: Array,
-    grams: tuple[Array, Array, Array],
+    graph: tuple[IntArray, IntArray, IntArray],
+    left: Int64Array,
+    grams: tuple[Int64Array, Int64Array, Int64Array],
     longest: int,
-    scores: Array,
+    scores: Float64Array,
     steps: int,
-) -> tuple[Array, int]:
+) -> tuple[Int64Array, int]:
     """The best closed walk from the last vertex, and how many there are, reversal aside.
 
     ``graph`` is (where each vertex's arcs start, their heads, their edges), and each edge is to be
-    walked ``left`` times. ``grams`` is (a mark for each vertex, a key table from the sum of marks
-    to a slot, the stock in each slot): every stretch of 3 to ``longest`` vertices without the last
+    walked ``left`` times. ``grams`` is (a hash for each vertex, a key table from the sum of hashes
+    to a slot, the budget in each slot): every stretch of 3 to ``longest`` vertices without the last
     uses one up, and none may remain. ``scores`` rates each step; its extra last row and column are
     for the two ends. The search stops after ``steps`` steps.
     """
@@ -91,7 +99,7 @@ def best_walk(
             left[edges[arc]] -= 1
             depth += 1
             path[depth], arcs[depth] = heads[arc], starts[heads[arc]]
-            if _spend(path, depth, grams, longest, 1) and not _cuts_off(graph, left, arc, seen):
+            if _spend(path, depth, grams, longest, 1) and not _is_bridge(graph, left, arc, seen):
                 continue
         if not depth:
             break

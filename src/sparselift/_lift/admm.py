@@ -18,7 +18,7 @@ _PENALTY = 0.25
 
 
 @dataclass
-class Multipliers:
+class Admm:
     """The solver's state between rounds. It starts from a sample that has settled."""
 
     rounds: int = 0
@@ -31,7 +31,7 @@ class Multipliers:
             grow(factor, report)
             return
         if self.rounds == 0:
-            self.alpha = _PENALTY * float(factor.masses().mean())
+            self.alpha = _PENALTY * float(factor.gram_diagonal().mean())
         revive(factor)
         before, everything = factor.error(), slice(0, factor.n_pieces)
         factor.update(everything, Solve(_STEPS, self.alpha, half="W"))
@@ -39,10 +39,10 @@ class Multipliers:
         factor.update(everything, Solve(_STEPS, self.alpha, half="H"))
         after = factor.error()
         self.rounds += 1
-        slack = factor.tolerance() / 4 * before + 1e-7
-        if after > before + slack:
+        tol = factor.tolerance() / 4 * before + 1e-7
+        if after > before + tol:
             self.alpha *= 2
         # W and H must agree too, or the two halves may only have cancelled out.
-        still = max(before, between, after) - min(before, between, after) <= slack
+        still = max(before, between, after) - min(before, between, after) <= tol
         self.done = still or self.rounds >= MOST_PASSES
         report(f"round {self.rounds}, error {after:.4f}")

@@ -20,7 +20,7 @@ _STEPS = (0.5, 1.0, 1.0, 1.0)
 
 
 @dataclass
-class Alternation:
+class Anls:
     """The solver's state between rounds. It starts from a seed for every word."""
 
     rounds: int = 0
@@ -31,7 +31,7 @@ class Alternation:
     def advance(self, factor: Factor, report: Report) -> None:
         """Make one round."""
         if self.rounds == 0:
-            self.alpha = max(float(factor.masses().mean()), _FIRST_ALPHA * factor.norm())
+            self.alpha = max(float(factor.gram_diagonal().mean()), _FIRST_ALPHA * factor.norm())
         revive(factor)
         before, everything = factor.error(), slice(0, factor.n_pieces)
         factor.update(everything, Solve(_STEPS, self.alpha, tentative=True))

@@ -4,7 +4,7 @@ import numpy as np
 
 from sparselift._errors import InputError
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array
+from sparselift._types import Float32Array, Int64Array
 
 _ROWS_AT_ONCE = 4096
 
@@ -12,7 +12,7 @@ _ROWS_AT_ONCE = 4096
 class Centred:
     """Rows of X = (matrix - mean) / scale, made when asked for."""
 
-    def __init__(self, matrix: Array, n_jobs: int) -> None:
+    def __init__(self, matrix: Float32Array, n_jobs: int) -> None:
         self.matrix, self.dim = matrix, matrix.shape[1]
         parts = spans(len(matrix), _ROWS_AT_ONCE)
         sums = map_threads(lambda rows: matrix[rows].sum(axis=0, dtype=np.float64), parts, n_jobs)
@@ -29,7 +29,7 @@ class Centred:
     def __len__(self) -> int:
         return len(self.matrix)
 
-    def rows(self, words: Array) -> Array:
+    def rows(self, words: Int64Array) -> Float32Array:
         """The rows of these words, as a new array."""
         x = self.matrix[words]
         x -= self.mean

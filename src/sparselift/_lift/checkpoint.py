@@ -38,7 +38,11 @@ class Checkpoint:
         if started < self._due:
             return
         y = factor.fetch()
-        arrays = {"gram": y.sums.gram, "cross": y.sums.cross, "scatter": y.scatter}
+        arrays: dict[str, Array] = {
+            "gram": y.sums.gram,
+            "cross": y.sums.cross,
+            "scatter": y.scatter,
+        }
         arrays["order"] = store.narrow(np.concatenate([piece.words for piece in y.pieces]))
         arrays |= _pack("rows", join([piece.rows for piece in y.pieces]))
         if any(piece.dual for piece in y.pieces):

@@ -11,11 +11,11 @@ from sparselift._lift.centred import Centred
 from sparselift._lift.factor import PIECES_AT_ONCE, Snapshot
 from sparselift._lift.piece import Piece
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array
+from sparselift._types import Float32Array, Int64Array
 
 
 def cut(x: Centred, y: Snapshot, n_active: int | None, n_jobs: int) -> tuple[sp.csr_matrix, float]:
-    """The codes in word order, and the smallest weight that earned its place by size.
+    """The codes in word order, and the threshold below which weights were dropped.
 
     Each word and each concept keeps its own largest entry, and those count towards N·k.
     """
@@ -34,7 +34,7 @@ def cut(x: Centred, y: Snapshot, n_active: int | None, n_jobs: int) -> tuple[sp.
 
 
 def _largest(parts: Sequence[Rows], budget: int, k: int, n_jobs: int) -> tuple[list[Rows], float]:
-    def peaks_of(group: slice) -> Array:
+    def peaks_of(group: slice) -> Float32Array:
         _, concepts, weights = join(parts[group])
         peaks = np.zeros(k, np.float32)
         np.maximum.at(peaks, concepts.astype(np.intp), weights)
@@ -56,7 +56,7 @@ def _largest(parts: Sequence[Rows], budget: int, k: int, n_jobs: int) -> tuple[l
     return kept, float(threshold)
 
 
-def _in_word_order(parts: Sequence[Rows], words: Sequence[Array], k: int) -> sp.csr_matrix:
+def _in_word_order(parts: Sequence[Rows], words: Sequence[Int64Array], k: int) -> sp.csr_matrix:
     """One matrix, filled in place so that a large factor is copied only once."""
     indptr = np.zeros(sum(map(len, words)) + 1, np.int64)
     for rows, places in zip(parts, words, strict=True):

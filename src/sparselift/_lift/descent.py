@@ -39,10 +39,10 @@ class Descent:
         before = factor.error()
         _visit(factor, _STEPS, self.damping, report)
         self.passes += 1
-        gain, slack = before - factor.error(), factor.tolerance() * before + 1e-7
-        if gain < -slack:
+        gain, tol = before - factor.error(), factor.tolerance() * before + 1e-7
+        if gain < -tol:
             self.damping *= 4
-        self.settled = abs(gain) <= slack or self.passes >= MOST_PASSES
+        self.settled = abs(gain) <= tol or self.passes >= MOST_PASSES
         self.done = self.settled and factor.whole
 
 
@@ -69,7 +69,7 @@ def _visit(factor: Factor, steps: tuple[float, ...], damping: float, report: Rep
     stage = f"{factor.n_words:,} of {len(factor.x):,} words, error {factor.error():.4f}"
     size = factor.block_size()
     # Rows that move together overshoot, by more the greater their share of G.
-    alpha = damping * float(factor.masses().mean()) * size / factor.n_admitted
+    alpha = damping * float(factor.gram_diagonal().mean()) * size / factor.n_admitted
     for block in spans(factor.n_admitted, size):
         factor.update(block, Solve(steps, alpha, damping))
         report(f"{stage}, pass {block.stop / factor.n_admitted:.0%} done")

@@ -13,7 +13,7 @@ from sparselift._lift.piece import Piece
 from sparselift._lift.rules import Rule
 from sparselift._lift.sums import Sums
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array
+from sparselift._types import Float32Array, Float64Array, FloatArray, Int64Array
 
 # A piece is long enough for a fast matrix product, and small enough for the cache.
 _PIECE_WORDS = 256
@@ -21,7 +21,7 @@ _FEWEST_PIECES = 48
 PIECES_AT_ONCE = 64
 _FEWEST_WORDS_FOR_THREADS = 64
 _BLOCKS_A_PASS = 32
-_LEAN = 0.4
+_FREQUENCY_BIAS = 0.4
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Snapshot:
     pieces: list[Piece]
     n_admitted: int
     sums: Sums
-    scatter: Array
+    scatter: Float64Array
 
 
 def blank(x: Centred, n_concepts: int, rng: np.random.Generator) -> Snapshot:
@@ -43,7 +43,9 @@ def blank(x: Centred, n_concepts: int, rng: np.random.Generator) -> Snapshot:
     That is at random, but leaning to the first rows: tables list frequent words first, and
     concepts that form on those serve texts best.
     """
-    order = np.argsort((np.arange(len(x)) + 100.0) ** _LEAN * rng.random(len(x)), kind="stable")
+    order = np.argsort(
+        (np.arange(len(x)) + 100.0) ** _FREQUENCY_BIAS * rng.random(len(x)), kind="stable"
+    )
     pieces = [
         Piece(number, np.sort(order[part]), empty_rows(part.stop - part.start))
         for number, part in enumerate(piece_spans(len(x)))
@@ -57,20 +59,20 @@ def piece_spans(n_words: int) -> list[slice]:
 
 
 def apply_rule(
-    rule: Callable[[Piece, Array, Sums], Piece],
+    rule: Callable[[Piece, Float32Array, Sums], Piece],
     pieces: Sequence[Piece],
-    x_of: Callable[[Piece], Array],
+    x_of: Callable[[Piece], Float32Array],
     first_new: int,
     known: Sums,
     gains: Sums,
     n_jobs: int,
-) -> tuple[list[Piece], Array | float]:
+) -> tuple[list[Piece], Float32Array | float]:
     """Apply the rule to each piece, given the ``known`` sums, and add the changes to ``gains``.
 
     Returns the new pieces, and XᵀX over those that are numbered ``first_new`` or more.
     """
 
-    def solve(piece: Piece) -> tuple[Piece, tuple[Changes, Array], Array | float]:
+    def solve(piece: Piece) -> tuple[Piece, tuple[Changes, Float32Array], FloatArray | float]:
         x = x_of(piece)
         new = rule(piece, x, known)
         changed = changes(piece.rows, new.rows, known.tiles.shape[1])
@@ -81,7 +83,7 @@ def apply_rule(
     if sum(len(piece.words) for piece in pieces) < _FEWEST_WORDS_FOR_THREADS:
         n_jobs = 1
     solved: list[Piece] = []
-    scatter: Array | float = 0.0
+    scatter: FloatArray | float = 0.0
     for part in spans(len(pieces), PIECES_AT_ONCE):
         new, changed, scatters = zip(*map_threads(solve, pieces[part], n_jobs), strict=True)
         gains.add(changed, n_jobs)
@@ -109,7 +111,7 @@ class Factor:
     def whole(self) -> bool:
         return self.n_admitted == self.n_pieces
 
-    def words(self, block: slice) -> Array:
+    def words(self, block: slice) -> Int64Array:
         """The rows of X that these pieces stand for."""
         return np.concatenate([piece.words for piece in self._pieces[block]])
 
@@ -121,7 +123,7 @@ class Factor:
         return int(np.clip(2 * round(size / 2), 2, PIECES_AT_ONCE))
 
     def tolerance(self) -> float:
-        """The share of the error that a pass must remove to earn another. Dear ones owe more."""
+        """The relative fall in the error below which passes stop. It grows with their cost."""
         return float(np.clip(6e-7 * self.n_words, 1e-4, 5e-3))
 
     def update(self, block: slice, rule: Rule) -> None:
@@ -144,9 +146,9 @@ class Factor:
         )
         self._scatter += scatter
 
-    def masses(self) -> Array:
+    def gram_diagonal(self) -> Float32Array:
         """The diagonal of G."""
-        return self._sums.masses()
+        return self._sums.gram_diagonal()
 
     def error(self) -> float:
         """‖XXᵀ − YYᵀ‖² / ‖XXᵀ‖² over the admitted words."""

@@ -15,8 +15,8 @@ from sparselift._codes.frequencies import as_frequencies
 from sparselift._codes.vectors import Vectors
 from sparselift._dask import check_workers
 from sparselift._errors import InputError, OptionError, require
-from sparselift._lift.admm import Multipliers
-from sparselift._lift.anls import Alternation
+from sparselift._lift.admm import Admm
+from sparselift._lift.anls import Anls
 from sparselift._lift.centred import Centred
 from sparselift._lift.checkpoint import Checkpoint
 from sparselift._lift.cut import cut
@@ -27,7 +27,7 @@ from sparselift._store.progress import progress_line
 from sparselift._threads import single_threaded_blas, thread_count
 from sparselift._types import StrPath
 
-_SOLVERS = {"auto": Descent, "anls": Alternation, "admm": Multipliers}
+_SOLVERS = {"auto": Descent, "anls": Anls, "admm": Admm}
 
 
 class _Default(int):

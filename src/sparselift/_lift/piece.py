@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sparselift._kernels.sweep import Rows
-from sparselift._types import Array
+from sparselift._types import Int64Array
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Piece:
     """
 
     number: int
-    words: Array
+    words: Int64Array
     rows: Rows
     dual: Rows | None = None
     previous: Rows | None = None

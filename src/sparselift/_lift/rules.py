@@ -14,12 +14,12 @@ from sparselift._codes.rows import as_matrix, as_rows, own_curvature
 from sparselift._kernels import sweep
 from sparselift._lift.piece import Piece
 from sparselift._lift.sums import Sums
-from sparselift._types import Array
+from sparselift._types import Float32Array, Int64Array
 
 LEAST_UNEXPLAINED = 1e-3
 
 
-def nearest(x: Array, centres: Array) -> sp.csr_matrix:
+def nearest(x: Float32Array, centres: Float32Array) -> sp.csr_matrix:
     """For each row, its projection on the nearest centre."""
     scores = x @ centres.T
     weights = np.maximum(scores.max(axis=1), 0)
@@ -30,9 +30,9 @@ def nearest(x: Array, centres: Array) -> sp.csr_matrix:
 class Assign:
     """Give each word the one concept whose centre, of length 1, is nearest."""
 
-    centres: Array
+    centres: Float32Array
 
-    def __call__(self, piece: Piece, x: Array, sums: Sums) -> Piece:
+    def __call__(self, piece: Piece, x: Float32Array, sums: Sums) -> Piece:
         return replace(piece, rows=as_rows(nearest(x, self.centres)))
 
 
@@ -58,7 +58,7 @@ class Solve:
     half: Literal["W", "H"] | None = None
     tentative: bool = False
 
-    def __call__(self, piece: Piece, x: Array, sums: Sums) -> Piece:
+    def __call__(self, piece: Piece, x: Float32Array, sums: Sums) -> Piece:
         targets, k = sums.targets(x), sums.n_concepts
         if self.half and piece.dual is not None:
             indptr, concepts, weights = piece.dual
@@ -79,7 +79,7 @@ class Solve:
 class Undo:
     """Take back a tentative ``Solve``."""
 
-    def __call__(self, piece: Piece, x: Array, sums: Sums) -> Piece:
+    def __call__(self, piece: Piece, x: Float32Array, sums: Sums) -> Piece:
         return replace(piece, rows=piece.previous or piece.rows, previous=None)
 
 
@@ -91,9 +91,9 @@ class Revive:
     of YYᵀ, and makes it right. So the error cannot rise. Piece ``i`` hands out ``shares[i]``.
     """
 
-    shares: list[Array]
+    shares: list[Int64Array]
 
-    def __call__(self, piece: Piece, x: Array, sums: Sums) -> Piece:
+    def __call__(self, piece: Piece, x: Float32Array, sums: Sums) -> Piece:
         y, dead = as_matrix(piece.rows, sums.n_concepts), self.shares[piece.number]
         unexplained = np.square(x).sum(axis=1) - np.ravel(y.multiply(y).sum(axis=1))
         words = np.argsort(-unexplained, kind="stable")[: len(dead)]

@@ -9,10 +9,10 @@ from sparselift._lift.piece import Piece
 from sparselift._lift.rules import Rule
 from sparselift._lift.sums import Sums
 from sparselift._threads import single_threaded_blas
-from sparselift._types import Array
+from sparselift._types import Float32Array, FloatArray
 
 # Pieces as the client sent them, each with its rows of X.
-Parcel = list[tuple[Piece, Array]]
+Parcel = list[tuple[Piece, Float32Array]]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Gain:
     """What some rows add to G and M, and to XᵀX."""
 
     sums: Sums
-    scatter: Array | float
+    scatter: FloatArray | float
 
 
 @dataclass(frozen=True)

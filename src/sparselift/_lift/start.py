@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from sparselift._lift.factor import Factor
 from sparselift._lift.rules import Assign, Revive, nearest
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array
+from sparselift._types import Float32Array
 
 _WORDS_A_CONCEPT = 6
 _FEWEST_WORDS = 4096
@@ -29,14 +29,14 @@ def seed(factor: Factor, rng: np.random.Generator, *, whole: bool) -> None:
     factor.update(slice(0, factor.n_pieces) if whole else sample, Assign(centres))
 
 
-def _unit(rows: Array) -> Array:
+def _unit(rows: Float32Array) -> Float32Array:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-20)
 
 
 def revive(factor: Factor) -> None:
     """Share out the unused concepts among the admitted words."""
-    masses = factor.masses()
-    dead = np.flatnonzero(masses < 1e-4 * masses.mean())
+    diagonal = factor.gram_diagonal()
+    dead = np.flatnonzero(diagonal < 1e-4 * diagonal.mean())
     if len(dead):
         shares = np.array_split(dead, min(len(dead), factor.n_admitted))
         factor.update(slice(0, len(shares)), Revive(shares))

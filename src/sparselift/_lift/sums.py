@@ -1,4 +1,4 @@
-"""The two small sums that stand in for XXᵀ and YYᵀ.
+"""The sufficient statistics that stand in for XXᵀ and YYᵀ.
 
 With M = YᵀX and G = YᵀY, ‖XXᵀ − YYᵀ‖² = ‖XᵀX‖² − 2‖M‖² + ‖G‖², so no N × N matrix is formed.
 """
@@ -11,7 +11,7 @@ import numpy as np
 from sparselift._kernels import lanes, sums, sweep
 from sparselift._kernels.sweep import WIDTH
 from sparselift._threads import map_threads, spans, thread_count
-from sparselift._types import Array
+from sparselift._types import Float32Array
 
 _TILES_A_TASK = 3
 
@@ -19,7 +19,7 @@ _TILES_A_TASK = 3
 class Sums:
     """G and M in one array of tiles, in which concepts are padded with zeros to a whole tile."""
 
-    def __init__(self, n_concepts: int, dim: int, tiles: Array | None = None) -> None:
+    def __init__(self, n_concepts: int, dim: int, tiles: Float32Array | None = None) -> None:
         self.n_concepts, self.dim = n_concepts, dim
         count = sweep.count_tiles(n_concepts)
         self.tiles = lanes.aligned_zeros(count + sweep.count_tiles(dim), count * WIDTH, WIDTH)
@@ -30,15 +30,15 @@ class Sums:
         self._packed: sweep.Packed | None = None
 
     @classmethod
-    def of(cls, gram: Array, cross: Array) -> Self:
+    def of(cls, gram: Float32Array, cross: Float32Array) -> Self:
         return cls(len(cross), cross.shape[1], np.vstack([sweep.tiled(gram), sweep.tiled(cross)]))
 
     @property
-    def gram(self) -> Array:
+    def gram(self) -> Float32Array:
         return sweep.untiled(self._gram_tiles)[: self.n_concepts, : self.n_concepts].copy()
 
     @property
-    def cross(self) -> Array:
+    def cross(self) -> Float32Array:
         return self._padded_cross[: self.n_concepts].copy()
 
     @property
@@ -48,16 +48,16 @@ class Sums:
             self._packed = sweep.packed(self._gram_tiles)
         return self._packed
 
-    def masses(self) -> Array:
+    def gram_diagonal(self) -> Float32Array:
         """The diagonal of G: the squared length of each concept's column."""
         j = np.arange(self.n_concepts)
         return self._gram_tiles[j // WIDTH, j, j % WIDTH]
 
-    def targets(self, x: Array) -> Array:
+    def targets(self, x: Float32Array) -> Float32Array:
         """Mx for each row, padded to a whole tile."""
         return x @ self._padded_cross.T
 
-    def add(self, changed: Sequence[tuple[sums.Changes, Array]], n_jobs: int) -> None:
+    def add(self, changed: Sequence[tuple[sums.Changes, Float32Array]], n_jobs: int) -> None:
         """Take in the changes to some rows of Y, each given with its rows of X."""
 
         def add_to(tiles: slice) -> None:

@@ -92,7 +92,7 @@ class TensorFactor(Factor):
     def tolerance(self) -> float:
         return min(super().tolerance(), _TOLERANCE)
 
-    def masses(self) -> Array:
+    def gram_diagonal(self) -> Array:
         return self._gram.diagonal().cpu().numpy().copy()
 
     def _norms(self) -> tuple[float, float]:

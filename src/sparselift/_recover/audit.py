@@ -20,7 +20,7 @@ from sparselift._recover.table import as_vectors, word_table
 from sparselift._store.progress import progress_line
 from sparselift._text.tokens import batches, split
 from sparselift._text.vocabulary import Vocabulary
-from sparselift._types import Array
+from sparselift._types import Float32Array, Int64Array
 
 _BANDS = [1, 11, 21, 41, 81]  # The least number of known tokens in each.
 _MOST_SEARCHED = 20_000
@@ -113,7 +113,7 @@ def _count_words(texts: list[str], vectors: Vectors) -> tuple[Any, float]:
     return counts, float(counts.data.sum(dtype=np.float64) / max(tokens, 1))
 
 
-def _with_words(chosen: Array, counts: Any, vectors: Vectors) -> tuple[Array, Any]:
+def _with_words(chosen: Int64Array, counts: Any, vectors: Vectors) -> tuple[Int64Array, Any]:
     used, wordlike = np.unique(counts.indices), np.zeros(len(vectors), np.float32)
     wordlike[used] = [bool(pieces) for pieces in _pieces([vectors.words[i] for i in used])]
     kept = counts @ wordlike > 0
@@ -126,7 +126,7 @@ def _with_words(chosen: Array, counts: Any, vectors: Vectors) -> tuple[Array, An
     return chosen[kept], counts[kept]
 
 
-def _check_pairing(rows: Array, means: Array, vectors: Vectors) -> None:
+def _check_pairing(rows: Float32Array, means: Float32Array, vectors: Vectors) -> None:
     """Rows from other texts or another table would give nothing back, and so pass for safe."""
     rows, means = (each[:1000] @ word_table(vectors).whitener for each in (rows, means))
     rows, means = (each * inverse_lengths(each)[:, None] for each in (rows, means))
@@ -161,7 +161,7 @@ def _tally(result: Recovery, truth: set[str], unknown: str) -> tuple[int, int, i
     return right, right + wrong, len(truth), result.fits
 
 
-def _leak(tallies: Array) -> Leak:
+def _leak(tallies: Int64Array) -> Leak:
     right, claimed, true, fits = tallies.T
     return Leak(
         n_texts=len(tallies),
@@ -172,7 +172,7 @@ def _leak(tallies: Array) -> Leak:
     )
 
 
-def _by_length(tallies: Array, lengths: Array) -> dict[str, Leak]:
+def _by_length(tallies: Int64Array, lengths: Float32Array) -> dict[str, Leak]:
     names = [*(f"{least}-{after - 1}" for least, after in pairwise(_BANDS)), f"{_BANDS[-1]}+"]
     bands = np.digitize(lengths, _BANDS) - 1
     return {names[band]: _leak(tallies[bands == band]) for band in np.unique(bands)}

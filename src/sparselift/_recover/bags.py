@@ -8,7 +8,7 @@ from scipy import sparse
 from sparselift._checks import one_of, whole_number
 from sparselift._codes.vectors import Vectors
 from sparselift._recover.baselines import BASELINES, baseline
-from sparselift._recover.certainty import judge
+from sparselift._recover.certainty import verify
 from sparselift._recover.fit import Fit
 from sparselift._recover.pursuit import Search, run_searches
 from sparselift._recover.result import Recovery
@@ -74,7 +74,7 @@ def recover(
     def recover_batch(batch: Array) -> list[Recovery]:
         targets = [Target.of(row, scaled=True) for row in batch]
         fits = run_searches(atoms, map(start, targets), n_jobs)
-        return judge(table, list(zip(targets, fits, strict=True)), n_jobs)
+        return verify(table, list(zip(targets, fits, strict=True)), n_jobs)
 
     return in_batches(recover_batch, rows, progress)
 

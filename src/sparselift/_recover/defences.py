@@ -8,7 +8,7 @@ import numpy as np
 
 from sparselift._recover.scheme import inverse_lengths
 from sparselift._threads import spans
-from sparselift._types import Array
+from sparselift._types import Array, Float32Array, IntArray
 
 NEIGHBOURS = 10
 
@@ -16,7 +16,7 @@ NEIGHBOURS = 10
 @dataclass(frozen=True)
 class Defence:
     name: str
-    apply: Callable[[Array], Array]
+    apply: Callable[[Float32Array], Array]
 
 
 def defences(dim: int, random_state: int) -> list[Defence]:
@@ -36,28 +36,28 @@ def defences(dim: int, random_state: int) -> list[Defence]:
     ]
 
 
-def _peak_of_one(rows: Array) -> Array:
+def _peak_of_one(rows: Float32Array) -> Float32Array:
     peaks = np.abs(rows).max(axis=1, keepdims=True)
     # A power of two changes no digit, so this rounds as a plain cast would, and cannot overflow.
     return np.ldexp(rows, -np.frexp(peaks)[1])
 
 
-def _quantise(levels: int, rows: Array) -> Array:
+def _quantise(levels: int, rows: Float32Array) -> IntArray:
     peaks = np.abs(rows).max(axis=1, keepdims=True)
     return np.round(rows / np.where(peaks > 0, peaks, 1) * levels).astype(np.int8)
 
 
-def _truncate(width: int, rows: Array) -> Array:
+def _truncate(width: int, rows: Float32Array) -> Float32Array:
     return rows[:, :width]
 
 
-def _add_noise(share: float, random_state: int, rows: Array) -> Array:
+def _add_noise(share: float, random_state: int, rows: Float32Array) -> Float32Array:
     """Gaussian noise whose length is about ``share`` of each row's."""
     noise = np.random.default_rng(random_state).standard_normal(rows.shape, np.float32)
     return rows + noise * (share * np.sqrt(np.mean(rows**2, axis=1, keepdims=True)))
 
 
-def neighbour_agreement(clean: Array, defended: Array, queries: int) -> float | None:
+def neighbour_agreement(clean: Float32Array, defended: Array, queries: int) -> float | None:
     """The share of the first rows' nearest neighbours, by cosine, that a defence leaves in place.
 
     A neighbour as near as the last of the true ones counts too. With too few rows for any

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sparselift._recover.scheme import inverse_lengths
-from sparselift._types import Array
+from sparselift._types import Float32Array, Float64Array, FloatArray, Int64Array
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,13 @@ class Dictionary:
     better sign that it belongs.
     """
 
-    atoms: Array  # The candidates' vectors, whitened, of unit length, in float32.
-    whitener: Array  # A matrix, or its diagonal.
-    nats: Array  # Minus the logarithm of each candidate's probability.
-    terms: Callable[[Array], Array]  # The true vectors of some candidates, in float64.
+    atoms: Float32Array  # The candidates' vectors, whitened, of unit length.
+    whitener: Float64Array  # A matrix, or its diagonal.
+    nats: Float64Array  # Minus the logarithm of each candidate's probability.
+    terms: Callable[[Int64Array], Float64Array]  # The true vectors of some candidates.
 
     @classmethod
-    def of(cls, terms: Array, nats: Array) -> "Dictionary":
+    def of(cls, terms: FloatArray, nats: Float64Array) -> "Dictionary":
         """Candidates for a single row, where only a diagonal whitener repays its cost."""
         power = np.einsum("ij,ij->j", terms, terms, dtype=np.float64)
         whitener = 1 / np.sqrt(np.where(power > 1e-30, power, power.max() or 1))
@@ -32,13 +32,13 @@ class Dictionary:
         atoms *= inverse_lengths(atoms)[:, None]
         return cls(atoms, whitener, nats, lambda ids: terms[ids].astype(np.float64))
 
-    def whiten(self, values: Array) -> Array:
+    def whiten(self, values: Float64Array) -> Float64Array:
         return values @ self.whitener if self.whitener.ndim == 2 else values * self.whitener
 
     @cached_property
-    def cheapness(self) -> list[Array]:
-        """The inverse ℓ1 weights to try in turn: likely candidates cheaper, then all alike."""
-        alike = np.ones(len(self.nats), np.float32)
-        if not len(alike) or np.ptp(self.nats) < 1:
-            return [alike]
-        return [(self.nats.mean() / np.maximum(self.nats, 1)).astype(np.float32), alike]
+    def inverse_costs(self) -> list[Float32Array]:
+        """The inverse ℓ1 weights to try in turn: likely candidates cheaper, then uniform."""
+        uniform = np.ones(len(self.nats), np.float32)
+        if not len(uniform) or np.ptp(self.nats) < 1:
+            return [uniform]
+        return [(self.nats.mean() / np.maximum(self.nats, 1)).astype(np.float32), uniform]

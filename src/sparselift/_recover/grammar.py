@@ -10,7 +10,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from sparselift._types import Array
+from sparselift._types import Float64Array
 
 ENDINGS = (
     "ing", "ed", "ly", "tion", "sion", "ness", "ment", "ity", "ous", "ful", "ive", "less", "ble",
@@ -32,14 +32,14 @@ def class_of(word: str, classes: Mapping[str, int]) -> int:
 
 
 @cache
-def _model() -> tuple[dict[str, int], Array]:
+def _model() -> tuple[dict[str, int], Float64Array]:
     with files("sparselift._data").joinpath("word_order.npz").open("rb") as file:
         saved = np.load(file, allow_pickle=False)
         classes = {name: i for i, name in enumerate(saved["classes"].tolist())}
         return classes, saved["scores"] / STEPS_A_NAT
 
 
-def step_scores(words: Sequence[str]) -> Array:
+def step_scores(words: Sequence[str]) -> Float64Array:
     """The log odds of each word after each, with an unknown word and the boundary added last."""
     classes, scores = _model()
     ids = [*(class_of(word, classes) for word in words), classes[OTHER], classes[BOUNDARY]]

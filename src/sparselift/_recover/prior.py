@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparselift._codes.bundled import resolve_codes
-from sparselift._types import Array
+from sparselift._types import Float64Array, Int64Array
 
 _FEW_WORDS = 2000  # Too few to tell an order from, or to need one.
 _ZIPF_SHIFT = 5
 _PUNCTUATION = dict.fromkeys(".,", 0) | dict.fromkeys([*"'\"-?!:;()", "'s", "n't"], 30)
 
 
-def word_nats(words: Sequence[str]) -> Array:
+def word_nats(words: Sequence[str]) -> Float64Array:
     """Minus the log probability of each word, by Zipf's law.
 
     The ranks are the table's own if it is in order of frequency, and else those of English.
@@ -31,7 +31,7 @@ def _by_frequency(words: Sequence[str]) -> bool:
     return bool(first < 0.8 * second and second < 0.85 * rest)
 
 
-def _english_ranks(words: Sequence[str]) -> Array:
+def _english_ranks(words: Sequence[str]) -> Int64Array:
     english = resolve_codes("en-1").words
     ranks = {word: rank for rank, word in enumerate(english)} | _PUNCTUATION
     unknown = 2 * len(english)

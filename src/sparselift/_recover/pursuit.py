@@ -15,7 +15,7 @@ import numpy as np
 from sparselift._kernels.nnls import nnls
 from sparselift._kernels.select import eliminate, highest
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array
+from sparselift._types import Float32Array, Float64Array, FloatArray, Int64Array
 
 NEW_A_ROUND = 60
 _MOST_ROWS, _MOST_SCORES = 256, 1 << 25
@@ -26,19 +26,21 @@ _EXACT = 1e-11  # A squared residual, of a unit target, that is only rounding er
 class Pursuit:
     """The solution so far for one row: ``weights`` of the atoms ``ids``, and its ``residual``."""
 
-    def __init__(self, atoms: Array, target: Array, cheapness: Array) -> None:
-        self.atoms, self.cheapness = atoms, cheapness
+    def __init__(
+        self, atoms: Float32Array, target: Float64Array, inverse_costs: Float32Array
+    ) -> None:
+        self.atoms, self.inverse_costs = atoms, inverse_costs
         self.target = self.residual = target / (np.linalg.norm(target) or 1)
         self.ids = self.tried = np.zeros(0, np.int64)
         self.weights = np.zeros(0)
 
-    def step(self, scores: Array, threshold: float, *, reweight: bool) -> bool:
+    def step(self, scores: Float32Array, threshold: float, *, reweight: bool) -> bool:
         """``solve`` with the atoms that score highest against the residual."""
         scores[self.ids] = 0
-        new = highest(scores, self.cheapness, 0.0, max(NEW_A_ROUND, len(self.ids) // 3))
+        new = highest(scores, self.inverse_costs, 0.0, max(NEW_A_ROUND, len(self.ids) // 3))
         return self.solve(new[new >= 0], threshold, reweight=reweight)
 
-    def solve(self, new: Array, threshold: float, *, reweight: bool) -> bool:
+    def solve(self, new: Int64Array, threshold: float, *, reweight: bool) -> bool:
         """Solve again, on the present atoms and some new ones.
 
         An atom stays if its correlation with the residual is about ``threshold`` times its cost.
@@ -48,7 +50,7 @@ class Pursuit:
         ids = np.concatenate([self.ids, new])
         weights = np.zeros(len(ids))
         weights[: len(self.ids)] = self.weights
-        costs = 1 / self.cheapness[ids].astype(np.float64)
+        costs = 1 / self.inverse_costs[ids].astype(np.float64)
         if reweight and len(self.ids):
             costs /= 1 + weights / np.sqrt(np.mean(self.weights**2))
         penalty = threshold / (costs @ weights if len(self.ids) else 2)
@@ -62,12 +64,12 @@ class Pursuit:
         self._atoms, self._gram = atoms[kept], gram[kept][:, kept]
         return changed
 
-    def shortlist(self, nats: Array) -> "Shortlist":
-        return Shortlist(self.ids, self._atoms, self._gram, self.target, nats[self.ids])
+    def support(self, nats: Float64Array) -> "Support":
+        return Support(self.ids, self._atoms, self._gram, self.target, nats[self.ids])
 
 
-class Shortlist:
-    """The atoms of a solution that earn their place in an unpenalised fit.
+class Support:
+    """The atoms of a solution that backward elimination keeps, by minimum description length.
 
     Attributes
     ----------
@@ -81,7 +83,14 @@ class Shortlist:
         The fewest that leave nothing, if that takes more than the likely ones.
     """
 
-    def __init__(self, ids: Array, atoms: Array, gram: Array, target: Array, nats: Array) -> None:
+    def __init__(
+        self,
+        ids: Int64Array,
+        atoms: Float64Array,
+        gram: Float64Array,
+        target: Float64Array,
+        nats: Float64Array,
+    ) -> None:
         inverse = np.linalg.inv(gram + 1e-12 * np.eye(len(ids)))
         weights = inverse @ (atoms @ target)
         left = np.sum((target - weights @ atoms) ** 2)
@@ -106,12 +115,12 @@ class Search(Protocol[R_co]):
     """The state of one row: it asks for ``residual`` to be scored until it has an answer."""
 
     @property
-    def residual(self) -> Array: ...
+    def residual(self) -> FloatArray: ...
 
-    def advance(self, scores: Array) -> R_co | None: ...
+    def advance(self, scores: FloatArray) -> R_co | None: ...
 
 
-def run_searches(atoms: Array, searches: Iterable[Search[R]], n_jobs: int | None) -> list[R]:
+def run_searches(atoms: Float32Array, searches: Iterable[Search[R]], n_jobs: int | None) -> list[R]:
     """The answer of each search. As some finish, others take their place in the product."""
     room = int(np.clip(_MOST_SCORES // max(len(atoms), 1), 16, _MOST_ROWS))
     waiting = enumerate(searches)
@@ -136,7 +145,7 @@ def run_searches(atoms: Array, searches: Iterable[Search[R]], n_jobs: int | None
     return [answers[row] for row in range(len(answers))]
 
 
-def run_search(atoms: Array, search: Search[R]) -> R:
+def run_search(atoms: Float32Array, search: Search[R]) -> R:
     """The answer of one search, on the calling thread."""
     while (answer := search.advance(atoms @ search.residual.astype(np.float32))) is None:
         pass

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from sparselift._errors import InputError
-from sparselift._types import Array
+from sparselift._types import Array, BoolArray, Float64Array
 
 # What float32 arithmetic may add to any entry of a sum, as a share of the largest entry.
 _ARITHMETIC = 1e-5
@@ -58,15 +58,15 @@ def as_rows(rows: Any, width: int, expected: str) -> Any:
 class Target:
     """One row, and how far each entry may be from the sum that it stands for.
 
-    ``slacks`` starts with the rounding of float32 arithmetic. If the values look as if they were
+    ``tols`` starts with the rounding of float32 arithmetic. If the values look as if they were
     stored more coarsely, that follows. ``floor`` is the rounding that the row's type implies: an
     answer that fits more closely than that may do so by luck.
     """
 
-    values: Array
-    slacks: list[Array]
+    values: Float64Array
+    tols: list[Float64Array]
     scaled: bool  # Whether the sum was multiplied by an unknown number.
-    floor: Array | float = 0.0
+    floor: Float64Array | float = 0.0
 
     @classmethod
     def of(cls, row: Array, *, scaled: bool) -> "Target":
@@ -76,16 +76,16 @@ class Target:
         floor = np.spacing(np.abs(row)).astype(float) / 2 if row.dtype.kind == "f" else 0.5
         return cls(values, [fine] if coarse is None else [fine, fine + coarse], scaled, floor)
 
-    def fitted(self, sums: Array, slack: Array) -> Array:
-        """Whether each sum, at some scale if that is unknown, is within ``slack`` everywhere."""
+    def fitted(self, sums: Float64Array, tol: Float64Array) -> BoolArray:
+        """Whether each sum, at some scale if that is unknown, is within ``tol`` everywhere."""
         if not self.scaled:
-            return (np.abs(sums - self.values) <= slack).all(axis=-1)
+            return np.asarray((np.abs(sums - self.values) <= tol).all(axis=-1))
         sums = np.where(sums == 0, 1e-100, sums)
-        centre, radius = self.values / sums, slack / np.abs(sums)
+        centre, radius = self.values / sums, tol / np.abs(sums)
         return np.maximum((centre - radius).max(axis=-1), 0) <= (centre + radius).min(axis=-1)
 
 
-def _storage_error(values: Array) -> Array | float | None:
+def _storage_error(values: Float64Array) -> Float64Array | float | None:
     """The rounding error of the grid that the values lie on, whatever type now holds them."""
     sizes = np.abs(values)
     gaps = np.diff(np.unique(np.append(sizes, 0)))
@@ -106,5 +106,5 @@ def _storage_error(values: Array) -> Array | float | None:
     return None
 
 
-def _are_whole(values: Array, within: float) -> bool:
+def _are_whole(values: Float64Array, within: float) -> bool:
     return bool(np.abs(values - np.round(values)).max() <= within)

@@ -6,13 +6,13 @@ import numpy as np
 
 from sparselift._checks import one_of, whole_number
 from sparselift._kernels.disc import add_ngrams
-from sparselift._types import Array
+from sparselift._types import Array, Float32Array, Float64Array, FloatArray, Int32Array, Int64Array
 
 COMPOSITIONS = ("product", "convolution")
 COMBINATIONS = ("concat", "sum")
 
 
-def inverse_lengths(matrix: Array) -> Array:
+def inverse_lengths(matrix: FloatArray) -> Float32Array:
     """What scales each row to unit length; 0 for a row of zeros."""
     lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64))
     return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0).astype(np.float32)
@@ -20,10 +20,10 @@ def inverse_lengths(matrix: Array) -> Array:
 
 @dataclass(frozen=True)
 class Scheme:
-    """A word table with DisC's options. ``gains`` scales its rows to unit length."""
+    """A word table with DisC's options. ``inverse_norms`` scales its rows to unit length."""
 
-    matrix: Array
-    gains: Array
+    matrix: Float32Array
+    inverse_norms: Float32Array
     ngrams: int
     composition: str
     combine: str
@@ -45,28 +45,28 @@ class Scheme:
     def width(self) -> int:
         return self.blocks * self.dim
 
-    def encode(self, ids: Array, indptr: Array, out: Array) -> None:
+    def encode(self, ids: Int32Array, indptr: Int64Array, out: Float32Array) -> None:
         """Write the rows of some texts, given as word ids with -1 for a gap, to zeroed ``out``."""
         blocks = out.reshape(len(out), self.blocks, self.dim)
         weights = 1 / np.arange(1, self.ngrams + 1, dtype=np.float32)
         if self.composition == "product":
             # With entries near 1, long products do not vanish: √d goes in k times and out once.
             root = np.float32(self.dim**0.5)
-            add_ngrams(ids, indptr, self.matrix, self.gains * root, weights / root, blocks)
+            add_ngrams(ids, indptr, self.matrix, self.inverse_norms * root, weights / root, blocks)
             return
         # Circular convolution is the element-wise product of spectra.
         words, local = np.unique(ids, return_inverse=True)
         local = np.where(ids < 0, -1, local).astype(np.int32)
         spectra = np.fft.rfft(self.matrix[words])
         sums = np.zeros((len(out), self.blocks, spectra.shape[1]), np.complex64)
-        add_ngrams(local, indptr, spectra, self.gains[words], weights, sums)
+        add_ngrams(local, indptr, spectra, self.inverse_norms[words], weights, sums)
         blocks[:] = np.fft.irfft(sums, self.dim)
 
-    def terms(self, grams: Array) -> Array:
+    def terms(self, grams: Int64Array) -> Float64Array:
         """What each n-gram adds to its block, in float64. ``grams`` has a row of ids for each."""
         words, local = np.unique(grams, return_inverse=True)
         local, length = local.reshape(grams.shape), grams.shape[1]
-        factors = self.matrix[words].astype(np.float64) * self.gains[words, None]
+        factors: Array = self.matrix[words].astype(np.float64) * self.inverse_norms[words, None]
         product = self.composition == "product"
         factors = factors * self.dim**0.5 if product else np.fft.rfft(factors)
         terms = factors[local[:, 0]] / length

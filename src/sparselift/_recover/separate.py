@@ -13,7 +13,7 @@ from sparselift._kernels.nnls import nnls
 from sparselift._kernels.select import highest
 from sparselift._recover.cache import once_per_table
 from sparselift._recover.table import as_vectors, word_table
-from sparselift._types import Array
+from sparselift._types import Float32Array, Float64Array, Int64Array
 
 _ROUNDS = 200
 _TOUCHING = 1e-11  # The squared distance at which a point is in a convex hull.
@@ -34,7 +34,7 @@ class Hyperplane:
     """
 
     holds: bool
-    certificate: Array | None = field(repr=False)
+    certificate: Float64Array | None = field(repr=False)
     margin: float
 
 
@@ -69,27 +69,29 @@ def supporting_hyperplane(words: Iterable[str], vectors: Vectors) -> Hyperplane:
     normal = separating_direction(points, held) if independent else None
     if normal is None:
         return Hyperplane(False, None, 0.0)
-    certificate = table.whitener @ normal[:-1] / (normal[-1] * table.stretch.mean())
+    certificate = table.whitener @ normal[:-1] / (normal[-1] * table.white_norms.mean())
     certificate += np.linalg.lstsq(units, 1 - units @ certificate)[0]  # Mend float32's rounding.
-    heights = (table.matrix @ certificate.astype(np.float32))[table.rows] * table.gains
+    heights = (table.matrix @ certificate.astype(np.float32))[table.rows] * table.inverse_norms
     margin = 1 - float(np.delete(heights, held).max(initial=0))
     return Hyperplane(True, certificate, margin) if margin > 0 else Hyperplane(False, None, 0.0)
 
 
 @once_per_table
-def _prepared(vectors: Vectors) -> tuple[dict[str, int], Array]:
+def _prepared(vectors: Vectors) -> tuple[dict[str, int], Float32Array]:
     """Each word's candidate; and the points (unit vector, -1), whitened, with the origin's last.
 
     A hyperplane through the origin of that space is one at any height in the words' own.
     """
     table = word_table(vectors)
     points = np.zeros((len(table.rows) + 1, table.atoms.shape[1] + 1), np.float32)
-    np.multiply(table.atoms, (table.stretch / table.stretch.mean())[:, None], out=points[:-1, :-1])
+    np.multiply(
+        table.atoms, (table.white_norms / table.white_norms.mean())[:, None], out=points[:-1, :-1]
+    )
     points[:, -1] = -1
     return {word: i for i in range(len(table.rows)) for word in table.sharing(i)}, points
 
 
-def separating_direction(points: Array, held: Array) -> Array | None:
+def separating_direction(points: Float32Array, held: Int64Array) -> Float64Array | None:
     """A direction at right angles to the ``held`` points and obtuse to all others, if one exists.
 
     With the held points projected out, it points away from the nearest point of the others' convex
@@ -99,7 +101,7 @@ def separating_direction(points: Array, held: Array) -> Array | None:
     span = orth(points[held].T.astype(np.float64), 1e-6) if len(held) else np.zeros((dim, 0))
     ids, weights = np.zeros(0, np.int64), np.zeros(0)
     direction = span @ (span.T @ points.mean(axis=0)) - points.mean(axis=0)
-    alike = np.ones(len(points), np.float32)
+    uniform = np.ones(len(points), np.float32)
     for _ in range(_ROUNDS):
         size = float(np.linalg.norm(direction))
         scores = points @ (direction / (size or 1)).astype(np.float32)
@@ -107,7 +109,7 @@ def separating_direction(points: Array, held: Array) -> Array | None:
         if scores.max() < -1e-5:
             return direction
         scores[ids] = -np.inf
-        new = highest(scores, alike, -np.inf, max(60, len(ids) // 2))
+        new = highest(scores, uniform, -np.inf, max(60, len(ids) // 2))
         ids = np.concatenate([ids, new[new >= 0]])
         weights = np.append(weights, np.zeros(len(ids) - len(weights)))
         projected = points[ids] - (points[ids] @ span) @ span.T

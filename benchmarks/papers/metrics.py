@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparselift._evaluate.matrices import Matrix, squared_distances
-from sparselift._evaluate.spaces import Space
+from sparselift._evaluate.metric import Metric
 
 
 @dataclass(frozen=True)
-class Euclidean(Space):
+class Euclidean(Metric):
     rows: Matrix
 
     def distances(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -17,7 +17,7 @@ class Euclidean(Space):
 
 
 @dataclass(frozen=True)
-class Precomputed(Space):
+class Precomputed(Metric):
     """The squared distances of all pairs, to be shared by many folds and models."""
 
     squares: np.ndarray

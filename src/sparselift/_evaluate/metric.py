@@ -4,19 +4,19 @@ import numpy as np
 
 from sparselift._evaluate.matrices import Matrix, products, unit_rows
 from sparselift._threads import spans
-from sparselift._types import Array
+from sparselift._types import Float32Array, Int64Array
 
 _CELLS_AT_ONCE = 1 << 24
 
 
-class Space:
+class Metric:
     """Texts are given by their row numbers."""
 
-    def distances(self, a: Array, b: Array) -> Array:
+    def distances(self, a: Int64Array, b: Int64Array) -> Float32Array:
         """A new float32 array of the squared distance from each of ``a`` to each of ``b``."""
         raise NotImplementedError
 
-    def closest(self, queries: Array, among: Array, k: int) -> Array:
+    def closest(self, queries: Int64Array, among: Int64Array, k: int) -> Int64Array:
         """The ``k`` texts of ``among`` nearest to each query, in order, never the query itself."""
         found = []
         for span in spans(len(queries), max(1, _CELLS_AT_ONCE // len(among))):
@@ -26,7 +26,7 @@ class Space:
         return np.concatenate(found)
 
 
-def smallest(values: Array, k: int) -> Array:
+def smallest(values: Float32Array, k: int) -> Int64Array:
     """The places of each row's ``k`` smallest values, in order; the first of equal ones wins.
 
     The values are float32 and not negative, so their bits sort as they do.
@@ -39,7 +39,7 @@ def smallest(values: Array, k: int) -> Array:
     return np.sort(keys[:, :k]) & 0xFFFFFFFF
 
 
-class Cosine(Space):
+class Cosine(Metric):
     """Euclidean distance between rows of length 1.
 
     A row of zeros is at right angles to all. At the origin, it would be most texts' nearest.
@@ -48,7 +48,7 @@ class Cosine(Space):
     def __init__(self, rows: Matrix) -> None:
         self.rows = unit_rows(rows)
 
-    def distances(self, a: Array, b: Array) -> Array:
+    def distances(self, a: Int64Array, b: Int64Array) -> Float32Array:
         out = products(self.rows[a], self.rows[b])
         out *= -2
         out += 2
