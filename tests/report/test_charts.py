@@ -2,7 +2,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sparselift._report.charts import bars, lines
+from sparselift._report.page import _environment
+
+bars, lines = (_environment().globals[name] for name in ("bars", "lines"))
 
 
 def of_class(chart, kind):

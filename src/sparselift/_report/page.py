@@ -14,8 +14,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from sparselift._report import charts
-from sparselift._store.escape import printable
+from sparselift._report.axis import Axis
+from sparselift._store.escape import one_line, printable
 from sparselift._store.output import replacing
 from sparselift._types import StrPath
 from sparselift._version import __version__
@@ -48,9 +48,12 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=_spell_out_controls,
     )
-    environment.globals |= {"version": __version__, "bars": charts.bars, "lines": charts.lines}
+    environment.globals |= {"version": __version__, "axis": Axis.over}
     environment.filters |= {"percent": "{:.1%}".format, "thousands": "{:,}".format}
+    environment.filters["one_line"] = one_line
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    charts = vars(environment.get_template("charts.html").module)
+    environment.globals |= {"bars": charts["bars"], "lines": charts["lines"]}
     return environment
 
 
