@@ -3,18 +3,18 @@
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import sparselift as sl
-from sparselift._cli import encoders
 from sparselift._cli.cluster import Scheduler, Workers, extend_parts, in_parts
+from sparselift._cli.encoders import EncoderOptions
 from sparselift._cli.ids import IdColumn, IdReader
 from sparselift._cli.inputs import Reading, column, reads
-from sparselift._cli.terminal import CodesSource, Jobs, Seed, announce_compiling, say
+from sparselift._cli.terminal import Jobs, Seed, announce_compiling, say
 from sparselift._errors import InputError, OptionError
 from sparselift._store.output import check_output
 
@@ -22,19 +22,6 @@ if TYPE_CHECKING:
     from sparselift._read.datasets.stream import Batch, Table
 
 _BATCH = 8192
-
-
-class Method(StrEnum):
-    lift = "lift"
-    disc = "disc"
-
-
-class Format(StrEnum):
-    npz = "npz"
-    pgvector = "pgvector"
-    qdrant = "qdrant"
-    elasticsearch = "elasticsearch"
-    svmlight = "svmlight"
 
 
 @reads
@@ -48,62 +35,44 @@ def encode(
         typer.Option("--output", "-o", help="The file to write.  [default: standard output]"),
     ] = None,
     form: Annotated[
-        Format,
+        Literal["npz", "pgvector", "qdrant", "elasticsearch", "svmlight"],
         typer.Option("--format", help="Rows for a vector store get length 1 unless --norm is set."),
-    ] = Format.npz,
+    ] = "npz",
     id_column: IdColumn = None,
     label: Annotated[
         str | None, typer.Option("--label", help="svmlight: the label column.")
     ] = None,
     method: Annotated[
-        Method, typer.Option("--method", help="Sparse concepts, or dense DisC vectors.")
-    ] = Method.lift,
-    codes: CodesSource = "en",
-    binary: encoders.Binary = False,
-    pooling: encoders.PoolingOption = None,
-    norm: encoders.NormOption = None,
-    vectors: encoders.VectorsSource = None,
-    dim: encoders.Dim = None,
-    ngrams: encoders.Ngrams = None,
-    composition: encoders.CompositionOption = None,
-    combine: encoders.CombineOption = None,
+        Literal["lift", "disc"],
+        typer.Option("--method", help="Sparse concepts, or dense DisC vectors."),
+    ] = "lift",
+    *,
+    options: EncoderOptions,
     scheduler: Scheduler = None,
     workers: Workers = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
-    *,
     reading: Reading,
 ) -> None:
     """Turn texts into vectors: one row for each, in order."""
-    for_store = form not in (Format.npz, Format.svmlight)
-    if for_store and method != Method.lift:
+    for_store = form not in ("npz", "svmlight")
+    if for_store and method != "lift":
         raise OptionError(f"--format {form} takes the sparse rows of --method lift.")
     if id_column is not None and not for_store:
         raise OptionError(f"--format {form} holds no ids: its rows are in the order of the texts.")
-    if label is not None and form != Format.svmlight:
+    if label is not None and form != "svmlight":
         raise OptionError("--label belongs to --format svmlight.")
     parted = in_parts(texts, scheduler, workers)
-    if parted and (form != Format.npz or (output and output.suffix == ".npz")):
+    if parted and (form != "npz" or (output and output.suffix == ".npz")):
         raise OptionError("Parquet files give a folder of Parquet files, and no other format.")
-    if output is None and form == Format.npz and not parted:
+    if output is None and form == "npz" and not parted:
         raise OptionError("Name the file to write, as in -o rows.npz, or choose another --format.")
     if not parted:
-        check_output(output, texts, codes, vectors)
+        check_output(output, texts, options.codes, options.vectors)
     announce_compiling()
-    encoder = encoders.make_encoder(
-        method,
-        codes=codes,
-        seed=seed,
-        jobs=jobs,
-        binary=binary,
-        pooling=pooling,
-        norm=norm or (encoders.Norm.l2 if for_store else None),
-        vectors=vectors,
-        dim=dim,
-        ngrams=ngrams,
-        composition=composition,
-        combine=combine,
-    )
+    if for_store and options.norm is None:
+        options = replace(options, norm="l2")
+    encoder = options.encoder(method, seed, jobs)
     if parted:
         from sparselift._export.parts import row_columns
 

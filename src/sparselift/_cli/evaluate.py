@@ -2,9 +2,8 @@
 
 import json
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -32,12 +31,6 @@ METHODS_HELP = (
 )
 
 
-class Model(StrEnum):
-    linear = "linear"
-    knn = "knn"
-    rbf = "rbf"
-
-
 @reads
 def evaluate(
     file: Annotated[str, typer.Argument(help="Labelled texts; - is standard input.")],
@@ -45,8 +38,9 @@ def evaluate(
         str, typer.Option("--methods", "-m", help=METHODS_HELP)
     ] = "bow,tfidf,nbsvm,mean,sif,disc,lift",
     model: Annotated[
-        Model, typer.Option(help="A linear SVM, nearest neighbours, or an RBF SVM.")
-    ] = Model.linear,
+        Literal["linear", "knn", "rbf"],
+        typer.Option(help="A linear SVM, nearest neighbours, or an RBF SVM."),
+    ] = "linear",
     test: Annotated[
         str | None, typer.Option(help="Test on this file, instead of cross-validating.")
     ] = None,
@@ -92,7 +86,7 @@ def evaluate(
     found = sl.evaluate(
         reading.read(file),
         methods=[name.strip() for name in methods.strip(", ").split(",")],
-        model=model.value,
+        model=model,
         test=None if test is None else reading.read(test),
         folds=folds or _FOLDS,
         sample=sample,

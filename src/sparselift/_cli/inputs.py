@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -64,16 +64,19 @@ class LabelledReading(Reading):
 
 
 def reads(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of its parameter ``reading``, which it then gets as one object."""
-    own = dict(inspect.signature(command).parameters)
-    kind = own.pop("reading").annotation
-    added = inspect.signature(kind).parameters
+    """Give a command the options of each dataclass that it takes, such as ``Reading``."""
+    own = inspect.signature(command).parameters
+    groups = [name for name in own if is_dataclass(own[name].annotation)]
+    fields = {name: inspect.signature(own[name].annotation).parameters for name in groups}
 
     @wraps(command)
     def run(**values: Any) -> None:
-        command(reading=kind(**{name: values.pop(name) for name in added}), **values)
+        for name in groups:
+            values[name] = own[name].annotation(**{key: values.pop(key) for key in fields[name]})
+        command(**values)
 
-    every = [each.replace(kind=each.KEYWORD_ONLY) for each in (own | added).values()]
+    options = (each for name in own for each in fields.get(name, {name: own[name]}).values())
+    every = [each.replace(kind=each.KEYWORD_ONLY) for each in options]
     run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in every}
     return run

@@ -4,16 +4,16 @@ import json
 import sys
 from collections import Counter
 from contextlib import nullcontext
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 import sparselift as sl
-from sparselift._cli import encoders
-from sparselift._cli.terminal import AsJson, CodesSource, Jobs, Seed, announce_compiling, say
+from sparselift._cli.encoders import EncoderOptions
+from sparselift._cli.inputs import reads
+from sparselift._cli.terminal import AsJson, Jobs, Seed, announce_compiling, say
 from sparselift._errors import InputError, OptionError
 from sparselift._store.escape import one_line, spreadsheet_cell
 from sparselift._store.output import check_output, replacing
@@ -21,12 +21,7 @@ from sparselift._store.output import check_output, replacing
 _MOST_SHOWN = 5  # Of the words in a group.
 
 
-class Method(StrEnum):
-    lift = "lift"
-    disc = "disc"
-    mean = "mean"
-
-
+@reads
 def recover(
     rows: Annotated[str, typer.Argument(help="A .npy or .npz file, or - for standard input.")],
     output: Annotated[
@@ -34,22 +29,15 @@ def recover(
         typer.Option("--output", "-o", help="The file to write.  [default: standard output]"),
     ] = None,
     method: Annotated[
-        Method | None,
+        Literal["lift", "disc", "mean"] | None,
         typer.Option(
             "--method",
             help="As given to encode; or mean, for any tool's sums or means of --vectors.  "
             "[default: mean with --vectors, else lift]",
         ),
     ] = None,
-    codes: CodesSource = "en",
-    binary: encoders.Binary = False,
-    pooling: encoders.PoolingOption = None,
-    norm: encoders.NormOption = None,
-    vectors: encoders.VectorsSource = None,
-    dim: encoders.Dim = None,
-    ngrams: encoders.Ngrams = None,
-    composition: encoders.CompositionOption = None,
-    combine: encoders.CombineOption = None,
+    *,
+    options: EncoderOptions,
     seed: Seed = 0,
     max_iter: Annotated[
         int, typer.Option("--max-iter", min=1, help="The most passes over the words for one row.")
@@ -64,21 +52,19 @@ def recover(
     """
     from sparselift._read.arrays import read_rows
 
-    method = method or (Method.lift if vectors is None else Method.mean)
-    options = {"binary": binary, "pooling": pooling, "norm": norm, "vectors": vectors, "dim": dim}
-    options |= {"ngrams": ngrams, "composition": composition, "combine": combine}
-    encoders.given_options(method, **options)
-    if method == Method.mean and vectors is None:
+    method = method or ("lift" if options.vectors is None else "mean")
+    options.given(method)
+    if method == "mean" and options.vectors is None:
         raise OptionError("--method mean needs --vectors: the table that the rows were made from.")
-    check_output(output, rows, codes, vectors)
+    check_output(output, rows, options.codes, options.vectors)
     matrix = read_rows(rows)
     announce_compiling()
     solve: Any
-    if method == Method.mean:
-        table = sl.Vectors.read(vectors or "", pieces=True)
+    if method == "mean":
+        table = sl.Vectors.read(options.vectors or "", pieces=True)
         solve = partial(sl.recover, vectors=table, n_jobs=jobs)
     else:
-        solve = encoders.make_encoder(method, codes=codes, seed=seed, jobs=jobs, **options).recover
+        solve = options.encoder(method, seed, jobs).recover
     try:
         results = solve(matrix, max_iter=max_iter, progress=None)
     except OptionError:
