@@ -42,7 +42,7 @@ def _disc(docs: list[Doc], vectors: sl.Vectors) -> Iterator[list[object]]:
 
 
 def _bags(docs: list[Doc], corpus: list[Doc], vectors: sl.Vectors) -> Iterator[list[object]]:
-    rows, stored = means(docs, vectors), {each.name: each.apply for each in defences(300, 0)}
+    rows, stored = means(docs, vectors), defences(300, 0)
     yield ["Means", *mark(sl.recover(rows, vectors), docs)]
     for name in ("float16", "int8", "int4", "5% noise"):
         yield [f"Means, {name}", *mark(sl.recover(stored[name](rows), vectors), docs)]

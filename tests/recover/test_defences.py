@@ -7,7 +7,7 @@ ROWS = np.random.default_rng(7).normal(size=(60, 256)).astype(np.float32) * 1e6
 
 
 def test_each_defence_does_what_its_name_says():
-    stored = {defence.name: defence.apply(ROWS) for defence in defences(256, 0)}
+    stored = {name: defend(ROWS) for name, defend in defences(256, 0).items()}
     assert np.isfinite(stored["float16"]).all()
     assert [np.abs(stored[name]).max() for name in ("int8", "int4", "1 bit")] == [127, 7, 1]
     np.testing.assert_array_equal(stored["first 64 dimensions"], ROWS[:, :64])

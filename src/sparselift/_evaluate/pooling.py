@@ -41,7 +41,8 @@ class KnownWords:
         return sp.csr_matrix((ones, (texts[kept], self.ids[kept])), shape)
 
     def mean(self, vectors: Matrix) -> Matrix:
-        return self._shares() @ vectors
+        lengths = np.maximum(np.diff(self.indptr), 1).astype(np.float32)
+        return sp.diags(1 / lengths, format="csr") @ self.counts() @ vectors
 
     def concatenation(self, vectors: FloatArray) -> sp.csr_matrix:
         """The vectors of the first 50 words side by side, and zeros after a shorter text."""
@@ -62,10 +63,6 @@ class KnownWords:
         rows = self.mean(vectors * self.sif_weights(train)[:, None])
         common = np.linalg.eigh(rows[train].T @ rows[train])[1][:, -1]
         return rows - np.outer(rows @ common, common)
-
-    def _shares(self) -> sp.csr_matrix:
-        lengths = np.maximum(np.diff(self.indptr), 1).astype(np.float32)
-        return sp.diags(1 / lengths, format="csr") @ self.counts()
 
     def _positions(self) -> tuple[Int64Array, Int64Array]:
         """For each id, its text and its place in that text."""

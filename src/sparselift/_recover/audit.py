@@ -1,6 +1,6 @@
 """How much of some texts comes back from their vectors, as stored and under each defence."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +11,7 @@ from sparselift._checks import as_texts, whole_number
 from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError, warn
 from sparselift._recover.bags import recover
-from sparselift._recover.defences import Defence, defences, neighbour_agreement
+from sparselift._recover.defences import defences, neighbour_agreement
 from sparselift._recover.findings import Audit, Leak, Trial
 from sparselift._recover.result import Recovery
 from sparselift._recover.rows import as_rows
@@ -75,29 +75,26 @@ def audit(
     unknown = [" ".join(set(all_) - truth) for all_, truth in zip(tokens, truths, strict=True)]
 
     trials: list[Trial] = []
-    for defence in _announced(defences(dim, random_state), progress):
-        stored = defence.apply(clean)
-        width = stored.shape[1]
-        table = vectors if width == dim else Vectors(vectors.words, vectors.matrix[:, :width])
-        results = recover(stored[:sample], table, n_jobs=n_jobs)
-        if rows is not None and not trials:
-            # An undefended answer that fits shows how the user's tool cut the text into words.
-            truths = [
-                _claimed(r, t) or t if r.fits else t for r, t in zip(results, truths, strict=True)
-            ]
-        tallies = np.array(list(map(_tally, results, truths, unknown)))
-        agreement = neighbour_agreement(clean, stored, sample)
-        trials.append(
-            Trial(defence.name, agreement, _leak(tallies), _by_length(tallies, lengths[:sample]))
-        )
-    return Audit(len(texts), len(chosen), sample, coverage, trials)
-
-
-def _announced(defences: list[Defence], progress: bool | None) -> Iterator[Defence]:
+    tried = defences(dim, random_state)
     with progress_line("Attacking", progress) as report:
-        for number, defence in enumerate(defences, 1):
-            report(f"{defence.name} ({number} of {len(defences)})")
-            yield defence
+        for name, defend in tried.items():
+            report(f"{name} ({len(trials) + 1} of {len(tried)})")
+            stored = defend(clean)
+            width = stored.shape[1]
+            table = vectors if width == dim else Vectors(vectors.words, vectors.matrix[:, :width])
+            results = recover(stored[:sample], table, n_jobs=n_jobs)
+            if rows is not None and not trials:
+                # An undefended answer that fits shows how the user's tool cut the text into words.
+                truths = [
+                    _claimed(r, t) or t if r.fits else t
+                    for r, t in zip(results, truths, strict=True)
+                ]
+            tallies = np.array(list(map(_tally, results, truths, unknown)))
+            agreement = neighbour_agreement(clean, stored, sample)
+            trials.append(
+                Trial(name, agreement, _leak(tallies), _by_length(tallies, lengths[:sample]))
+            )
+    return Audit(len(texts), len(chosen), sample, coverage, trials)
 
 
 def _count_words(texts: list[str], vectors: Vectors) -> tuple[Any, float]:

@@ -1,7 +1,6 @@
 """Ways to store a vector that may hide its words, and what each costs a similarity search."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,27 +12,18 @@ from sparselift._types import Array, Float32Array, IntArray
 NEIGHBOURS = 10
 
 
-@dataclass(frozen=True)
-class Defence:
-    name: str
-    apply: Callable[[Float32Array], Array]
-
-
-def defences(dim: int, random_state: int) -> list[Defence]:
+def defences(dim: int, random_state: int) -> dict[str, Callable[[Float32Array], Array]]:
     """No defence, then quantisation, truncation and noise, each from mild to harsh."""
     widths = [width for width in (dim // 2, dim // 4, dim // 8) if width]
-    return [
-        Defence("none", lambda rows: rows),
-        Defence("float16", lambda rows: _peak_of_one(rows).astype(np.float16)),
-        Defence("int8", partial(_quantise, 127)),
-        Defence("int4", partial(_quantise, 7)),
-        Defence("1 bit", np.sign),
-        *(Defence(f"first {width} dimensions", partial(_truncate, width)) for width in widths),
-        *(
-            Defence(f"{share:.0%} noise", partial(_add_noise, share, random_state))
-            for share in (0.05, 0.2, 0.5)
-        ),
-    ]
+    return {
+        "none": lambda rows: rows,
+        "float16": lambda rows: _peak_of_one(rows).astype(np.float16),
+        "int8": partial(_quantise, 127),
+        "int4": partial(_quantise, 7),
+        "1 bit": np.sign,
+        **{f"first {width} dimensions": partial(_truncate, width) for width in widths},
+        **{f"{s:.0%} noise": partial(_add_noise, s, random_state) for s in (0.05, 0.2, 0.5)},
+    }
 
 
 def _peak_of_one(rows: Float32Array) -> Float32Array:

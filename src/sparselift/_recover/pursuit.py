@@ -143,10 +143,3 @@ def run_searches(atoms: Float32Array, searches: Iterable[Search[R]], n_jobs: int
         live = [entry for entry in live if entry[0] not in answers]
         live += islice(waiting, room - len(live))
     return [answers[row] for row in range(len(answers))]
-
-
-def run_search(atoms: Float32Array, search: Search[R]) -> R:
-    """The answer of one search, on the calling thread."""
-    while (answer := search.advance(atoms @ search.residual.astype(np.float32))) is None:
-        pass
-    return answer

@@ -4,7 +4,7 @@ import numpy as np
 
 from sparselift._recover.dictionary import Dictionary
 from sparselift._recover.fit import Fit, best_guess, fit_weights, no_fit, round_weights
-from sparselift._recover.pursuit import Pursuit, Support, run_search
+from sparselift._recover.pursuit import Pursuit, Support
 from sparselift._recover.rows import Target
 from sparselift._types import Float32Array, Float64Array, FloatArray, Int64Array
 
@@ -76,4 +76,7 @@ class CountSearch:
 def solve(terms: FloatArray, nats: Float64Array, target: Target, max_iter: int) -> Fit:
     """The counts of a few candidates, on the calling thread."""
     dictionary = Dictionary.of(terms, nats)
-    return run_search(dictionary.atoms, CountSearch(dictionary, target, max_iter))
+    search, fit = CountSearch(dictionary, target, max_iter), None
+    while fit is None:
+        fit = search.advance(dictionary.atoms @ search.residual.astype(np.float32))
+    return fit

@@ -25,7 +25,7 @@ def read_vectors(
 ) -> tuple[list[str], Array]:
     """The words and the matrix."""
     name, selection = os.fspath(source), Selection(limit, words, pieces)
-    if hub.is_hub_address(name):
+    if name.startswith("hf:/"):  # A Path keeps only one of the slashes.
         source = hub.download(name)
     elif name.isidentifier() and not os.path.exists(name):
         source = _package_folder(name)

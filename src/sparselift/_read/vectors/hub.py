@@ -12,10 +12,6 @@ _MODEL_FILES = [
 ]
 
 
-def is_hub_address(source: str) -> bool:
-    return source.startswith("hf:/")  # A Path keeps only one of the slashes.
-
-
 def download(address: str) -> str:
     """Where the Hub's cache holds a file, or the vectors of a whole model. Fetched if need be."""
     from huggingface_hub import hf_hub_download, snapshot_download
