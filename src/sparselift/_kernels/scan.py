@@ -21,7 +21,7 @@ KEY, CASE, START, END = range(4)
 
 MAX_FOLD = 4
 _APOSTROPHE = ord("'")
-_SEED = np.uint64(0xCBF29CE484222325)
+SEED = np.uint64(0xCBF29CE484222325)
 _PRIME = np.uint64(0x9E3779B97F4A7C15)
 _N, _T, _S, _D, _M, _R, _V, _E, _L = map(ord, "ntsdmrvel")
 
@@ -37,7 +37,7 @@ def entry_of(table: Array, char: int) -> int:
 
 
 @inner
-def _absorb(state: np.uint64, entry: int) -> np.uint64:
+def absorb(state: np.uint64, entry: int) -> np.uint64:
     """Hash one more folded code point. Accents are added, so that their order is lost."""
     if entry & 7 == ACCENT:
         return state + np.uint64(mix(entry >> 8))
@@ -92,17 +92,17 @@ def _token_end(chars: Array, start: int, stop: int, table: Array) -> int:
 
 @inner
 def _key_and_case(chars: Array, start: int, end: int, table: Array) -> tuple[int, int]:
-    state, case, position = _SEED, 0, 0
+    state, case, position = SEED, 0, 0
     for at in range(start, end):
         entry = entry_of(table, chars[at])
         length = entry >> 4 & 7
         case |= (entry >> 3 & 1) << (position & 31)
         position += length
         if length == 1:
-            state = _absorb(state, entry)
+            state = absorb(state, entry)
         else:
             for part in range(length):
-                state = _absorb(state, np.int64(table[(entry >> 8) + part]))
+                state = absorb(state, np.int64(table[(entry >> 8) + part]))
     return mix(state), case
 
 
@@ -112,7 +112,7 @@ def scan_text(chars: Array, start: int, stop: int, table: Array, tokens: Array, 
     at = start
     while at < stop:
         # Most tokens are ASCII letters before a space: hash those while finding their end.
-        end, state, case, char = at, _SEED, 0, 32
+        end, state, case, char = at, SEED, 0, 32
         while end < stop:
             char = chars[np.uint64(end)]
             if char >= 128 or table[char] & 7 != LETTER:
