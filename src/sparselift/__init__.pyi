@@ -1,5 +1,5 @@
 # The public names. Type checkers read this list, and so does __init__.py.
-from ._classify.assessment import Assessment as Assessment
+from ._classify.assess.assessment import Assessment as Assessment
 from ._classify.classifier import Classifier as Classifier
 from ._classify.results import Explanation as Explanation
 from ._classify.results import Prediction as Prediction

@@ -229,16 +229,16 @@ def test_accuracy_and_calibration_on_real_questions(data):
     )
 
 
-def test_near_copies_do_not_flatter_the_held_out_accuracy(tickets):
-    labels = np.random.default_rng(0).integers(2, size=len(tickets)).tolist()
-    copies = [f"{text.lower()} " for text in tickets.texts]
-    assert sl.Classifier(None).fit(tickets.texts + copies, labels * 2).assessment_.accuracy < 0.65
-
-
-def test_the_assessment_prints_its_figures_and_stays_out_of_a_pickle(model, tickets):
-    found = model.assessment_
-    assert found.interval[0] < found.accuracy < found.interval[1]
-    assert found.accuracy == pytest.approx(1 - len(found.mistakes) / len(tickets))
-    assert f"accuracy {found.accuracy:.1%}" in str(found)
-    assert tickets.texts[0].encode() not in pickle.dumps(model)
-    assert model.assessment_ is found
+def test_scikit_learns_spellings_of_arguments(model, tickets):
+    other = sl.Classifier(None, random_state=None).fit(X=tickets.texts, y=tickets.labels)
+    assert other.score(X=tickets.texts, y=tickets.labels) > 0.9
+    for name in ("predict", "predict_proba", "decision_function"):
+        method = getattr(model, name)
+        np.testing.assert_array_equal(method(X=NEW), method(texts=NEW))
+    first, second = (
+        sl.Classifier(None, random_state=np.random.RandomState(1)).fit(
+            tickets.texts, tickets.labels
+        )
+        for _ in range(2)
+    )
+    assert first.classify(NEW) == second.classify(NEW)

@@ -40,16 +40,15 @@ def test_train_shows_held_out_scores_and_finds_a_wrong_label(cli, tmp_path):
     record = json.loads(cli("train", source, "-o", tmp_path / "m", "--json").out)
     assert "texts from 'message', labels from 'team'" in shown.err
     assert f"Held-out accuracy {record['accuracy']:.1%}" in shown.out
-    assert "not tested: 'jobs'" in shown.out
+    assert "Classes with one text ('jobs')" in shown.out
+    assert "Always guessing the largest class scores 20.4%." in shown.out
+    assert "assumes traffic like the training file" in shown.out
     assert 0.75 < record["accuracy"] < 0.97
     hits = sum(score["recall"] * score["texts"] for score in record["classes"])
-    assert hits == pytest.approx(141 - sum(row["texts"] for row in record["confusions"]))
-    assert record["thresholds"][0] == {
-        "confidence": 0,
-        "answered": 1,
-        "accuracy": record["accuracy"],
-    }
-    assert (record["suspects"][0]["row"], record["suspects"][0]["predicted"]) == (142, "billing")
+    assert hits == pytest.approx(142 * record["accuracy"])
+    assert record["thresholds"][0]["accuracy"] == pytest.approx(record["accuracy"], abs=0.01)
+    assert record["margin"] == pytest.approx((record["interval"][1] - record["interval"][0]) / 2)
+    assert (142, "billing") in [(row["row"], row["predicted"]) for row in record["suspects"]]
 
 
 def test_predict_adds_two_columns_and_agrees_with_the_library(cli, model):

@@ -35,6 +35,38 @@ def test_the_page_shows_the_figures_and_keeps_text_as_text(cli, tmp_path, open_p
     )
 
 
+def test_long_texts_show_their_weighty_passages_and_their_boilerplate(cli, tmp_path, open_page):
+    data, filler = sl.read_dataset(TICKETS), "and so on " * 200
+    rows = [
+        (f"{filler}{text} {filler}" + "\nSent from the payments desk" * (label == "billing"), label)
+        for text, label in zip(data.texts, data.labels, strict=True)
+    ]
+    name = "an_uncommonly_long_label_for_a_narrow_column"
+    record = report(cli, tmp_path, [(text, label.replace("faulty", name)) for text, label in rows])
+    page = open_page(tmp_path / "r.html", viewport={"width": 500, "height": 800})
+    assert record["boilerplate"][0]["label"] == "billing"
+    assert "Sent from the payments desk" in page.inner_text("#boilerplate")
+    shown = page.locator("#mistakes td .text").all_inner_texts()
+    assert all(len(text) < 500 and "…" in text for text in shown)
+    assert any(set(text.split()) - {"and", "so", "on", "…"} for text in shown)
+    lines_of_each_word = """label => [...label.childNodes].filter(node => node.data).map(node => {
+        const range = new Range(); range.selectNode(node);
+        return range.getClientRects().length })"""
+    label = page.locator("#classes .label", has_text=name)
+    assert label.evaluate(lines_of_each_word) == [1] * len(name.split("_"))
+
+
+def test_the_page_of_a_test_shows_what_is_out_of_scope(cli, tmp_path, open_page, save, hostile):
+    cli("train", TICKETS, "-o", tmp_path / "m")
+    records = [("my parcel is late", "delivery"), (f"any parcel jobs? {hostile}", hostile)]
+    file = save(json.dumps([{"text": text, "label": label} for text, label in records]), "t.json")
+    done = cli("test", tmp_path / "m", file, "--report", tmp_path / "r.html", "--min-confidence", 1)
+    page = open_page(tmp_path / "r.html")
+    assert (done.code, page.inner_text("#caught")) == (0, "100.0%")
+    assert hostile in page.inner_text("#outside")
+    assert page.locator("img").count() == 0
+
+
 def test_the_page_says_when_nothing_could_be_held_out(cli, tmp_path, open_page):
     report(cli, tmp_path, [("a dog barks", "pets"), ("stocks fell", "money")])
     assert "no held-out scores" in open_page(tmp_path / "r.html").inner_text(".note")

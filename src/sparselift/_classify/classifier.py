@@ -1,16 +1,18 @@
 """The classifier as a scikit-learn estimator."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from functools import wraps
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from sparselift._checks import as_texts, fraction, whole_number
-from sparselift._classify.assess import assess
-from sparselift._classify.assessment import Assessment
+from sparselift._checks import as_seed, as_texts, fraction, whole_number
+from sparselift._classify.assess.assessment import Assessment
+from sparselift._classify.assess.assessment_file import pack_assessment, unpack_assessment
+from sparselift._classify.assess.trials import assess_folds, assess_texts
 from sparselift._classify.explain import explain, profiles
 from sparselift._classify.labels import read_labels
 from sparselift._classify.model import Model
@@ -24,6 +26,19 @@ from sparselift._store.progress import progress_line
 from sparselift._store.store import Saved
 from sparselift._threads import thread_count
 from sparselift._types import Array, StrPath
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _takes_x(method: Method) -> Method:
+    """Let ``texts`` also go by scikit-learn's name for it."""
+
+    @wraps(method)
+    def call(*arguments: Any, **options: Any) -> Any:
+        named = {"texts": options.pop("X")} if "X" in options else {}
+        return method(*arguments, **named, **options)
+
+    return cast(Method, call)
 
 
 class UnfittedError(InputError, NotFittedError):
@@ -42,7 +57,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         ``None`` leaves the concepts out.
     class_weight : "balanced" or dict, optional
         As in scikit-learn. The probabilities then describe the reweighted classes.
-    random_state : int, default=0
+    min_confidence : float, optional
+        The default of ``classify`` and of the commands, which is saved with the model. It can be
+        set after fitting, to what ``Assessment.threshold`` gives.
+    random_state : int, RandomState or None, default=0
         Seeds the folds. The same seed gives the same model, with any ``n_jobs``.
     n_jobs : int, default=-1
         Threads; -1 is all cores.
@@ -53,7 +71,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : array
     assessment_ : Assessment or None
-        From held-out folds. None after loading or unpickling.
+        From held-out folds. A saved or pickled model keeps its figures, and none of its texts.
+        It is None if the file has no figures, as those of release 0.1.
     text_column_ : str, list of str or None
         Where the commands look for texts, as it was given to ``save``.
 
@@ -70,16 +89,19 @@ class Classifier(ClassifierMixin, BaseEstimator):
         codes: CodesSource | None = "en",
         *,
         class_weight: str | Mapping[Any, float] | None = None,
-        random_state: int = 0,
+        min_confidence: float | None = None,
+        random_state: int | np.random.RandomState | None = 0,
         n_jobs: int = -1,
         progress: bool | None = False,
     ) -> None:
         self.codes = codes
         self.class_weight = class_weight
+        self.min_confidence = min_confidence
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.progress = progress
 
+    @_takes_x
     def fit(self, texts: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
         """Learn from labelled texts.
 
@@ -89,18 +111,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
         rows = as_texts(texts)
         labels, members = read_labels(y, len(rows))
         costs = row_costs(labels, members, sample_weight, self.class_weight)
-        seed = whole_number("random_state", self.random_state, least=0)
+        seed = as_seed(self.random_state)
+        self._threshold()
         codes = None if self.codes is None else resolve_codes(self.codes)
         n_jobs = thread_count(self.n_jobs)
         with progress_line("Training", self.progress) as report:
             done = train(
                 rows, labels, members, costs, codes, seed=seed, n_jobs=n_jobs, report=report
             )
-        self._model, self.classes_ = done.model, labels.classes
+        self._model, self._seed, self.classes_ = done.model, seed, labels.classes
         self.text_column_: Any = None
-        self.assessment_: Assessment | None = assess(done, rows, members, n_jobs)
+        self.assessment_: Assessment | None = assess_folds(done, rows, members, costs > 0, n_jobs)
         return self
 
+    @_takes_x
     def predict(self, texts: Iterable[str]) -> Array:
         """The likeliest label of each text. Unlike ``classify``, this never abstains.
 
@@ -108,12 +132,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         return self._fitted().predict(as_texts(texts), self.n_jobs)
 
+    @_takes_x
     def decision_function(self, texts: Iterable[str]) -> Array:
         """Scores of shape (n_texts, n_classes); for two classes, the log-odds of the second."""
         model = self._fitted()
         scores = model.scores(as_texts(texts), self.n_jobs)
         return scores if model.labels.n_columns == len(self.classes_) else scores[:, 0]
 
+    @_takes_x
     def predict_proba(self, texts: Iterable[str]) -> Array:
         """Calibrated probabilities of shape (n_texts, n_classes)."""
         model = self._fitted()
@@ -127,7 +153,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         It abstains if it knows no word of the text, or below ``min_confidence``. With several
         labels a text, those apply that reach ``min_confidence``, or else that pass one half.
         """
-        least = None if min_confidence is None else fraction("min_confidence", min_confidence)
+        least = self._threshold(min_confidence)
         k = whole_number("k", k, least=1)
         return self._fitted().classify(as_texts(texts), least, k, self.n_jobs)
 
@@ -142,33 +168,54 @@ class Classifier(ClassifierMixin, BaseEstimator):
         model = self._fitted()
         return profiles(model, [model.labels.index(label)], whole_number("n", n, least=1))[0]
 
+    @_takes_x
     def score(self, texts: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """The share of texts whose predicted label, or whole set of labels, is right."""
         model, rows = self._fitted(), as_texts(texts)
-        truth = model.labels.members(y, len(rows))
+        truth = model.labels.members(*read_labels(y, len(rows), least_classes=0))
         chosen = model.labels.chosen(model.scores(rows, self.n_jobs))
         right = (chosen == truth[:-1].T).all(axis=1) & ~truth[-1]
         return float(np.average(right, weights=checked_weights(sample_weight, len(rows))))
+
+    def assess(self, texts: Iterable[str], y: Any) -> Assessment:
+        """Try the model on labelled texts that it was not trained on.
+
+        A label that the model lacks means that its text is out of scope, and should get none.
+        """
+        n_jobs = thread_count(self.n_jobs)
+        return assess_texts(self._fitted(), as_texts(texts), y, self._threshold(), n_jobs)
 
     def save(self, path: StrPath, *, text_column: Any = None) -> None:
         """Write the model and its codes to one file, which ``sparselift.load`` opens.
 
         The commands will prefer ``text_column``, a name or a list of names, in files that have it.
         """
-        model = replace(self._fitted(), text_column=text_column or self.text_column_)
-        write_model(path, model, self.class_weight, int(self.random_state))
+        columns = text_column or getattr(self, "text_column_", None)
+        model = replace(self._fitted(), text_column=columns, min_confidence=self._threshold())
+        figures = pack_assessment(self.assessment_, model)
+        write_model(path, model, self.class_weight, self._seed, figures)
 
     @classmethod
     def _unpack(cls, saved: Saved) -> Self:
         model = unpack_model(saved)
-        loaded = cls(model.features.codes, **unpack_options(saved, model))
-        loaded._model, loaded.classes_ = model, model.labels.classes
-        loaded.assessment_, loaded.text_column_ = None, model.text_column
+        options = unpack_options(saved, model)
+        loaded = cls(model.features.codes, min_confidence=model.min_confidence, **options)
+        # The parameter alone holds the threshold, so that setting it to None takes that away.
+        loaded._model, loaded._seed = replace(model, min_confidence=None), options["random_state"]
+        loaded.classes_, loaded.text_column_ = model.labels.classes, model.text_column
+        loaded.assessment_ = unpack_assessment(saved, model)
         return loaded
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle leaves out the assessment, which holds the training texts."""
-        return {k: None if k == "assessment_" else v for k, v in super().__getstate__().items()}
+        """A pickle, like a saved file, leaves out the training texts."""
+        state = dict(super().__getstate__())
+        if state.get("assessment_") is not None:
+            state["assessment_"] = state["assessment_"]._without_texts()
+        return state
+
+    def _threshold(self, given: float | None = None) -> float | None:
+        least = self.min_confidence if given is None else given
+        return None if least is None else fraction("min_confidence", least)
 
     def _fitted(self) -> Model:
         try:

@@ -16,7 +16,7 @@ def wilson(share: Any, n: Any, level: float = 0.95) -> tuple[Any, Any]:
     return np.clip(low, 0, share), np.clip(high, share, 1)  # Against rounding at 0 and 1.
 
 
-def interval(share: float, n: int) -> tuple[float, float]:
+def interval(share: float, n: float) -> tuple[float, float]:
     """The 95% interval of a share of ``n`` texts."""
     low, high = wilson(share, n)
     return float(low), float(high)

@@ -1,5 +1,6 @@
 """Labels as users give them: one a text, several a text, or a 0/1 matrix."""
 
+import re
 import reprlib
 from collections.abc import Hashable, Set
 from dataclasses import dataclass
@@ -11,10 +12,11 @@ import scipy.sparse as sp
 
 from sparselift._checks import as_list
 from sparselift._errors import InputError, OptionError, listing
-from sparselift._types import Array
+from sparselift._types import Array, BoolArray, FloatArray, IntArray
 
 SINGLE, SETS, MATRIX = FORMS = "single", "sets", "matrix"
 MOST_CLASSES = 10_000
+_WHOLE = re.compile(r"(-?\d+)\.0+")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,11 @@ class Labels:
         """How many scores a text has. Two classes need only that of the second."""
         return 1 if len(self.classes) == 2 and not self.several else len(self.classes)
 
+    @property
+    def default_threshold(self) -> float:
+        """The least confidence at which a label is given, unless another is asked for."""
+        return 0.5 if self.several else 0.0
+
     def index(self, label: object) -> int:
         """The position of a class."""
         if isinstance(label, Hashable) and label in self._positions:
@@ -49,7 +56,7 @@ class Labels:
     def _positions(self) -> dict[Any, int]:
         return {value: at for at, value in enumerate(self.values)}
 
-    def of_scores(self, scores: Array) -> Array:
+    def of_scores(self, scores: FloatArray) -> Array:
         """What the scores predict, in the form of the training labels."""
         if self.form == MATRIX:
             return (scores > 0).astype(np.int64)
@@ -58,27 +65,45 @@ class Labels:
             return np.fromiter(chosen, object, len(scores))
         return self.classes.take(self._best(scores))
 
-    def chosen(self, scores: Array) -> Array:
+    def chosen(self, scores: FloatArray) -> BoolArray:
         """What the scores predict, as a boolean array of shape (n_texts, n_classes)."""
         if self.several:
             return scores > 0
         return self._best(scores)[:, None] == np.arange(len(self.classes))
 
-    def _best(self, scores: Array) -> Array:
+    def _best(self, scores: FloatArray) -> Array:
         """The position of each text's likeliest class, where a text has just one."""
         return scores[:, 0] > 0 if self.n_columns == 1 else scores.argmax(axis=1)
 
-    def members(self, y: Any, n_texts: int) -> Array:
-        """As ``read_labels`` gives them, but for these classes and a last row for any other."""
-        given, members = read_labels(y, n_texts, least_classes=0)
-        ours = np.zeros((len(self.classes) + 1, n_texts), bool)
-        by_position = given.form == MATRIX and len(given.classes) == len(self.classes)
-        for at, value in enumerate(given.values):
-            ours[at if by_position else self._positions.get(value, -1)] |= members[at]
+    def places(self, given: "Labels") -> IntArray:
+        """The position among these classes of each of ``given``'s, or -1.
+
+        A file has only strings, so a label that is no class stands for one that is spelt like it.
+        """
+        if given.form == MATRIX and len(given.classes) == len(self.classes):
+            named = set(given.values) == set(self.values)
+            return np.array(
+                list(map(self.index, given.values)) if named else range(len(self.values))
+            )
+        spelt = {_spelling(value): at for at, value in enumerate(self.values)}
+        found = (self._positions.get(x, spelt.get(_spelling(x), -1)) for x in given.values)
+        return np.fromiter(found, np.int64)
+
+    def members(self, given: "Labels", members: BoolArray) -> BoolArray:
+        """What ``read_labels`` gave, but for these classes and a last row for any other."""
+        ours = np.zeros((len(self.classes) + 1, members.shape[1]), bool)
+        for place, own in zip(self.places(given), members, strict=True):
+            ours[place] |= own
         return ours
 
 
-def read_labels(y: Any, n_texts: int, least_classes: int = 2) -> tuple[Labels, Array]:
+def _spelling(label: object) -> str:
+    """What 1, "1" and "1.0" share, and "Billing" and "billing"."""
+    text = str(label).strip().casefold()
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
+
+
+def read_labels(y: Any, n_texts: int, least_classes: int = 2) -> tuple[Labels, BoolArray]:
     """The classes, and a boolean array of shape (n_classes, n_texts) of who belongs to each."""
     if y is None:
         raise InputError("y is None. Give a label for each text.")
@@ -98,7 +123,7 @@ def read_labels(y: Any, n_texts: int, least_classes: int = 2) -> tuple[Labels, A
     return labels, members
 
 
-def _from_matrix(y: Any) -> tuple[Labels, Array]:
+def _from_matrix(y: Any) -> tuple[Labels, BoolArray]:
     matrix = y.toarray() if sp.issparse(y) else np.asarray(y)
     numeric = matrix.dtype.kind in "biuf"
     valid = np.isin(matrix, (0, 1)) if numeric else np.vectorize(_is_flag, [bool])(matrix)
@@ -116,7 +141,7 @@ def _is_flag(cell: object) -> bool:
     return not _is_missing(cell) and cell in (0, 1)
 
 
-def _from_rows(y: Any) -> tuple[Labels, Array]:
+def _from_rows(y: Any) -> tuple[Labels, BoolArray]:
     typed = isinstance(y, np.ndarray) and y.dtype.kind in "biufmM"
     rows = list(y) if typed and y.dtype.kind in "mM" and y.ndim == 1 else as_list(y, "y")
     several = any(
@@ -152,7 +177,7 @@ def _is_written_matrix(rows: list[Any]) -> bool:
     return len(widths) == 1 and min(widths) > 1 and all(_is_flag(x) for row in rows for x in row)
 
 
-def _distinct(values: list[Any], owners: Array) -> list[Any]:
+def _distinct(values: list[Any], owners: IntArray) -> list[Any]:
     try:
         distinct = list(set(values))
         faulty = any(map(_is_missing, distinct))

@@ -1,7 +1,7 @@
 """A trained classifier as tables, and its scores and probabilities. No scikit-learn is needed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from sparselift._classify.results import Prediction
 from sparselift._kernels import attribution, score
 from sparselift._text.tokens import batches, pack
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array, Float32Array, Float64Array, Int8Array
+from sparselift._types import Array, Float32Array, Float64Array, Int8Array, Int64Array
 
 _FEW_TEXTS = 16
 _BATCH_CHARS = 1 << 16  # Small, so that no thread waits long for the last batch.
@@ -33,6 +33,9 @@ class Model:
     bias: Float32Array
     outlier_score: float
     text_column: str | None = None  # Where the command found the training texts.
+    min_confidence: float | None = None  # The default of ``classify``.
+    # The sorted ``text_keys`` of the training texts.
+    fingerprints: Int64Array = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def _each_batch(
         self, job: Callable[[Array, Array], Array], texts: list[str], n_jobs: int
@@ -80,6 +83,7 @@ class Model:
         self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
     ) -> list[Prediction]:
         """A prediction for each text, with its ``k`` likeliest labels."""
+        min_confidence = self.min_confidence if min_confidence is None else min_confidence
         return [
             p
             for part in spans(len(texts), max(1, _SCORES_AT_ONCE // len(self.bias)))

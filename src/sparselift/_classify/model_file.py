@@ -29,7 +29,9 @@ _FORMAT_1 = {
 }  # fmt: skip
 
 
-def write_model(path: StrPath, model: Model, class_weight: Any, seed: int) -> None:
+def write_model(
+    path: StrPath, model: Model, class_weight: Any, seed: int, extra: Mapping[str, Any]
+) -> None:
     """Save a model, with the options of the ``Classifier`` that would train it again."""
     features = model.features
     arrays, details = ({}, {}) if features.codes is None else features.codes._pack()
@@ -42,12 +44,14 @@ def write_model(path: StrPath, model: Model, class_weight: Any, seed: int) -> No
         "table": model.table[:, : len(model.bias)],
         "scales": model.scales,
         "bias": model.bias,
+        "fingerprints": model.fingerprints,
     }
     if isinstance(class_weight, Mapping):
         class_weight = [float(class_weight.get(label, 1)) for label in model.labels.values]
     details |= {"class_weight": class_weight, "random_state": seed}
     details |= {"outlier_score": model.outlier_score, "text_column": model.text_column}
     details |= {"blocks": [*map(astuple, features.blocks)], "scopes": features.scopes}
+    details |= {"min_confidence": model.min_confidence, **extra}
     store.write(path, KIND, arrays, details | pack_labels(model.labels))
 
 
@@ -65,7 +69,8 @@ def unpack_options(saved: store.Saved, model: Model) -> dict[str, Any]:
 def unpack_model(saved: store.Saved) -> Model:
     if saved.format == 1:
         details = saved.details | _FORMAT_1 | {"outlier_score": saved.detail("doubt", float)}
-        saved = replace(saved, details=details)
+        arrays = saved.arrays | {"fingerprints": np.zeros(0, np.int64)}
+        saved = replace(saved, details=details | {"min_confidence": None}, arrays=arrays)
     features, labels = _unpack_features(saved), unpack_labels(saved)
     table = padded(saved.array("table", np.int8, features.n_rows, labels.n_columns))
     scales = saved.array("scales", np.float32, features.n_rows).copy()
@@ -77,7 +82,10 @@ def unpack_model(saved: store.Saved) -> Model:
     saved.require(np.isfinite(outlier_score), "outlier_score is not finite")
     bias = saved.array("bias", np.float32, labels.n_columns).copy()
     text_column = saved.detail("text_column", str, type(None))
-    return Model(features, labels, table, scales, bias, outlier_score, text_column)
+    least = saved.detail("min_confidence", float, type(None))
+    saved.require(0 <= (least or 0) <= 1, "min_confidence is out of range")
+    seen = saved.array("fingerprints", np.int64, None).copy()
+    return Model(features, labels, table, scales, bias, outlier_score, text_column, least, seen)
 
 
 def _unpack_features(saved: store.Saved) -> FeatureMap:

@@ -1,7 +1,7 @@
 """Train a model: find the features, tune, score held-out texts, calibrate, and fit on all."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -77,6 +77,7 @@ def train(
         calibration = calibrate(scores, targets.T[held], costs[held], exclusive)
         weights = problem.weights(setting, ALL_ROWS, lambda: report("fitting"), n_jobs)
         model = make_model(features, labels, weights, calibration)
+    model = replace(model, fingerprints=np.unique(keys))
     scores *= np.float32(calibration.slope)
     scores += calibration.offsets.astype(np.float32)
     sparse_targets = sp.csr_matrix(targets)

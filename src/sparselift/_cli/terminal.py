@@ -46,7 +46,7 @@ def show(line: str = "") -> None:
 
 def show_json(value: Any) -> None:
     """Print one line of JSON. It is ASCII, so it is exact and no terminal acts on it."""
-    print(json.dumps(value, allow_nan=False))
+    print(json.dumps(value, allow_nan=False, default=str))
 
 
 def show_table(

@@ -7,16 +7,9 @@ import typer
 
 import sparselift as sl
 from sparselift._checks import whole_number
+from sparselift._cli.findings import Findings, Report, Suspects, naming
 from sparselift._cli.inputs import LabelledReading, reads
-from sparselift._cli.terminal import (
-    AsJson,
-    Jobs,
-    Seed,
-    announce_compiling,
-    say,
-    show_json,
-)
-from sparselift._errors import InputError, OptionError
+from sparselift._cli.terminal import AsJson, Jobs, Seed, announce_compiling, say, show_json
 from sparselift._store.output import check_output
 
 
@@ -24,9 +17,8 @@ from sparselift._store.output import check_output
 def train(
     data: Annotated[str, typer.Argument(help="Labelled texts, or - for standard input.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    report: Annotated[
-        Path | None, typer.Option("--report", help="Also write an HTML page about the model.")
-    ] = None,
+    report: Report = None,
+    suspects: Suspects = None,
     codes: Annotated[
         str,
         typer.Option("--codes", help="A file from `sparselift lift`, en (bundled) or none."),
@@ -42,7 +34,8 @@ def train(
 ) -> None:
     """Train a classifier, and show how well it does on held-out texts."""
     check_output(output, data, codes)
-    check_output(report, data, codes, output)
+    findings = Findings(report, suspects)
+    findings.check(data, codes, output)
     seed = whole_number("--seed", seed, least=0)
     announce_compiling()
     model = sl.Classifier(
@@ -53,20 +46,14 @@ def train(
         progress=None,
     )
     dataset = reading.read(data)
-    try:
+    with naming(data):
         model.fit(dataset.texts, dataset.labels)
-    except OptionError:
-        raise
-    except InputError as error:
-        raise InputError(f"{data}: {error}") from None
     model.save(output, text_column=dataset.text_column)
     assessment = model.assessment_
     assert assessment is not None
-    if report is not None:
-        title = f"Classifier trained on {'standard input' if data == '-' else Path(data).name}"
-        assessment.to_html(report, title=title, rows=dataset.rows)
+    written = [output, *findings.write(assessment, dataset, "Classifier trained", data)]
     if as_json:
         show_json(assessment.to_dict(rows=dataset.rows))
     else:
         print(assessment)
-    say(f"Wrote {output} and {report}." if report else f"Wrote {output}.")
+    say(f"Wrote {' and '.join(map(str, written))}.")
