@@ -34,3 +34,8 @@ from ._search.results import Hit as Hit
 from ._search.results import Match as Match
 
 __version__: str
+from ._discover.pool import Pool as Pool
+from ._discover.results import Topic as Topic
+from ._discover.results import TopicCheck as TopicCheck
+from ._discover.suggest import suggest as suggest
+from ._discover.topics import Topics as Topics

@@ -12,11 +12,12 @@ _CLASSES = {
     "codes": ("_codes.codes", "Codes"),
     "classifier": ("_classify.classifier", "Classifier"),
     "index": ("_search.index", "Index"),
+    "topics": ("_discover.topics", "Topics"),
 }
 
 
 def load(path: StrPath) -> Any:
-    """Open saved ``Codes``, a ``Classifier`` or an ``Index``. Nothing in the file is executed.
+    """Open saved ``Codes``, ``Topics``, a ``Classifier`` or an ``Index``. Nothing is executed.
 
     The strings ``"en"`` (the newest) and ``"en-1"`` name the bundled English codes. A ``Path`` is
     always a file.

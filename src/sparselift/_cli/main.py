@@ -26,6 +26,7 @@ from sparselift._cli.recover import recover
 from sparselift._cli.search import search
 from sparselift._cli.terminal import Notices, say
 from sparselift._cli.test import assess
+from sparselift._cli.topics import topics
 from sparselift._cli.train import train
 from sparselift._errors import InputError, OptionError
 from sparselift._threads import plain_interrupts
@@ -39,6 +40,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(topics)
 app.command()(train)
 app.command("test")(assess)
 app.command()(predict)

@@ -19,7 +19,7 @@ from sparselift._store.strings import Strings, continues, offsets_of
 from sparselift._types import Array, StrPath
 
 # The newest format of each kind of file. Its reader finds a file's own in ``Saved.format``.
-FORMATS = {"codes": 2, "classifier": 2, "index": 2, "checkpoint": 1}
+FORMATS = {"codes": 2, "classifier": 2, "index": 2, "checkpoint": 1, "topics": 1}
 TOKENISER = 1
 
 _DTYPES = {

@@ -1,0 +1,1 @@
+"""From unlabelled texts to topics, and to the texts that are worth labelling next."""

@@ -1,0 +1,133 @@
+"""``suggest``: the texts that are most worth labelling next."""
+
+import heapq
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from sparselift._checks import as_list, whole_number
+from sparselift._discover.pool import Pool
+from sparselift._errors import InputError
+from sparselift._neighbours.graph import Graph
+from sparselift._neighbours.kmeans import centroids
+from sparselift._threads import single_threaded_blas, spans
+from sparselift._types import Float32Array, Int64Array
+
+_SAMPLE, _CANDIDATES = 6000, 3000
+_RAW_SHARE = 0.3
+_WIDTH = 0.4
+_TEMPERATURE = 0.1
+_FLOOR = 0.05
+
+
+def suggest(
+    texts: Iterable[str] | Pool, labels: Iterable[Any], *, n: int = 10, exclude: Iterable[int] = ()
+) -> list[int]:
+    """The positions of the ``n`` texts to label next, best first; fewer if no more are left.
+
+    Each is typical of many texts that are far from every labelled one and whose class is in doubt.
+    Such picks are no random sample, so accuracy on them says little about accuracy on the rest.
+
+    Parameters
+    ----------
+    texts : list of str, or Pool
+        Give a ``Pool`` to ask round after round without preparing the texts again.
+    labels : list
+        A label or a tuple of them for each text, and None (or NaN or "") where there is none yet.
+    n : int, default=10
+    exclude : list of int
+        Positions not to suggest. Nor is an empty text, or a copy of a labelled or excluded one.
+
+    Examples
+    --------
+    >>> texts = ["my parcel is late", "late parcel", "reset my password"]
+    >>> suggest(texts, ["delivery", None, None], n=1)
+    [2]
+    """
+    n, labels = whole_number("n", n, least=0), as_list(labels, "labels")
+    pool = texts if isinstance(texts, Pool) else Pool(texts)
+    if len(labels) != len(pool):
+        raise InputError(
+            f"There are {len(pool):,} texts but {len(labels):,} labels. "
+            "Give one for each text, with None where there is none yet."
+        )
+    rows, classes = _labelled(labels)
+    barred = [whole_number("A position", i, least=0, most=len(pool) - 1) for i in exclude]
+    free = np.array([bool(text) and not text.isspace() for text in pool._distinct])
+    free[pool._nodes[[*rows, *barred]]] = False
+    known, firsts = np.unique(pool._nodes[rows], return_index=True)
+    # Each round sees another sample of a large pool.
+    order = np.random.default_rng([pool._seed, len(rows)]).permutation(len(free))
+    candidates = order[free[order]][: max(_CANDIDATES, n)]
+    with single_threaded_blas():
+        picks = _herd(pool._graph, order[:_SAMPLE], candidates, known, classes[firsts], n)
+    return pool._firsts[picks].tolist()
+
+
+def _labelled(labels: list[Any]) -> tuple[list[int], Int64Array]:
+    """The rows that have a label, and a number for each label or set of labels."""
+    numbers: dict[frozenset[Any], int] = {}
+    rows, classes = [], []
+    for row, label in enumerate(labels):
+        if label is None or type(label).__name__ == "NAType":  # pandas' NA cannot be compared.
+            continue
+        own = frozenset(label if isinstance(label, tuple | list | set | np.ndarray) else [label])
+        if any(each == each and each != "" for each in own):
+            rows.append(row)
+            classes.append(numbers.setdefault(own, len(numbers)))
+    return rows, np.array(classes, np.int64)
+
+
+def _herd(
+    graph: Graph,
+    sample: Int64Array,
+    candidates: Int64Array,
+    known: Int64Array,
+    classes: Int64Array,
+    n: int,
+) -> list[int]:
+    """Greedily maximise Σ doubt(x) · max over labelled y of kernel(x, y), for x in the sample.
+
+    This is facility location with uncertainty as weights. The sum is submodular, so a gain only
+    ever falls, and only the candidate at the top of the heap needs its own brought up to date.
+    """
+
+    def vectors(nodes: Int64Array) -> Float32Array:
+        parts = (
+            graph.smoothed[nodes] * (1 - _RAW_SHARE) ** 0.5,
+            graph.vectors[nodes] * _RAW_SHARE**0.5,
+        )
+        return np.hstack(parts)
+
+    def kernel(cosines: Float32Array) -> Float32Array:
+        return np.exp((cosines - 1) / _WIDTH)
+
+    x, labelled = vectors(sample), vectors(known)
+    covered, doubt = np.zeros(len(x), np.float32), np.ones(len(x), np.float32)
+    for part in spans(len(known), 1024):
+        np.maximum(covered, kernel((x @ labelled[part].T).max(axis=1)), out=covered)
+    if len(known) and classes.max() > 0:
+        doubt = _doubt(x, centroids(labelled, classes, classes.max() + 1))
+    similarities = np.empty((min(len(candidates), _CANDIDATES), len(x)), np.float32)
+    for part in spans(len(similarities), 256):
+        similarities[part] = kernel(vectors(candidates[part]) @ x.T)
+
+    def entry(i: int) -> tuple[float, int]:
+        return -float(np.maximum(similarities[i] - covered, 0) @ doubt), i
+
+    heap, picks = sorted(map(entry, range(len(similarities)))), list[int]()
+    while heap and len(picks) < n:
+        fresh = entry(heapq.heappop(heap)[1])
+        if heap and fresh > heap[0]:
+            heapq.heappush(heap, fresh)
+        else:
+            picks.append(candidates[fresh[1]])
+            np.maximum(covered, similarities[fresh[1]], out=covered)
+    return [*picks, *candidates[len(similarities) :]][:n]
+
+
+def _doubt(x: Float32Array, centres: Float32Array) -> Float32Array:
+    """Near 1 where the two nearest classes are equally near, and small where one is far nearer."""
+    second, first = np.partition(x @ centres.T, len(centres) - 2)[:, -2:].T
+    return _FLOOR + np.exp((second - first) / _TEMPERATURE)

@@ -1,0 +1,138 @@
+"""``Topics``: named groups of texts, found without labels."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from copy import copy
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sparselift._checks import as_texts, whole_number
+from sparselift._classify.classifier import Classifier
+from sparselift._codes.bundled import CodesSource
+from sparselift._discover.clusters import MOST_TOPICS
+from sparselift._discover.model import NONE, TopicModel
+from sparselift._discover.model_file import read_topics, write_topics
+from sparselift._discover.page import write_topics_page
+from sparselift._discover.pool import Pool
+from sparselift._discover.results import TopicCheck, topics_table
+from sparselift._errors import InputError
+from sparselift._neighbours.graph import groups
+from sparselift._store import store
+from sparselift._types import Int64Array, StrPath
+
+
+class Topics(ClusterMixin, BaseEstimator):
+    """Group texts by what they are about, and name each group in its texts' own words.
+
+    Each text's vector is smoothed over a graph of nearest neighbours, and the result is clustered.
+    The same texts give the same topics, on any number of threads.
+
+    Parameters
+    ----------
+    n_topics : int, optional
+        By default, as many as the texts fall into, up to 200.
+    codes : "en", path or Codes, default="en"
+    random_state : int, default=0
+    n_jobs : int, default=-1
+        Threads; -1 is all cores.
+
+    Attributes
+    ----------
+    topics_ : list of Topic
+        The largest first.
+    labels_ : int array of shape (n_texts,)
+        Each text's topic, or -1 if it is empty or like no topic.
+    typicality_ : float array of shape (n_texts,)
+        The cosine of each text with the centre of its topic.
+
+    Examples
+    --------
+    >>> texts = ["my parcel is late", "the parcel never came", "reset my password", "bad password"]
+    >>> found = Topics(n_topics=2).fit(texts)
+    >>> found.topics_[found.predict(["I forgot my password"])[0]].words[0]
+    'password'
+    """
+
+    def __init__(
+        self,
+        *,
+        n_topics: int | None = None,
+        codes: CodesSource = "en",
+        random_state: int = 0,
+        n_jobs: int = -1,
+    ) -> None:
+        self.n_topics = n_topics
+        self.codes = codes
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, texts: Iterable[str] | Pool, y: object = None) -> Self:
+        """Find the topics. A ``Pool`` brings its own codes and seed."""
+        k = self.n_topics
+        k = None if k is None else whole_number("n_topics", k, least=1, most=MOST_TOPICS)
+        if not isinstance(texts, Pool):
+            texts = Pool(
+                texts, codes=self.codes, random_state=self.random_state, n_jobs=self.n_jobs
+            )
+        return self._take(TopicModel.fit(texts, k, self.n_jobs))
+
+    def predict(self, texts: Iterable[str]) -> Int64Array:
+        """Each text's topic, or -1. A text that ``fit`` saw gets the topic that it got there."""
+        return self.apply(texts).labels_
+
+    def apply(self, texts: Iterable[str]) -> Self:
+        """A copy with the same topics, whose ``labels_`` and sizes are those of other texts."""
+        check_is_fitted(self)
+        return copy(self)._take(self._model.apply(as_texts(texts), self.n_jobs))
+
+    def check(self, model: Classifier, texts: Iterable[str]) -> list[TopicCheck]:
+        """How sure a classifier is of the texts of each topic, the least sure first.
+
+        A topic that it is unsure of is often a kind of text that it has no class for.
+        """
+        if not isinstance(model, Classifier):
+            raise InputError(f"model must be a Classifier; got {type(model).__name__}.")
+        texts = as_texts(texts)
+        labels, answers, checks = self.predict(texts), model.classify(texts, k=1), []
+        members = groups(labels - NONE, len(self.topics_) + 1)[1:]
+        for topic, rows in zip(self.topics_, members, strict=True):
+            if own := [answers[row] for row in rows]:
+                confidence = sum(a.confidence for a in own if a.label is not None) / len(own)
+                [(label, count)] = Counter(answer.label for answer in own).most_common(1)
+                checks.append(TopicCheck(topic, len(own), confidence, label, count / len(own)))
+        return sorted(checks, key=lambda check: check.confidence)
+
+    def table(self, checks: Sequence[TopicCheck] | None = None) -> str:
+        """The topics, or the result of ``check``, as lines to print."""
+        check_is_fitted(self)
+        return topics_table(self.topics_, checks)
+
+    def to_html(
+        self, path: StrPath, *, checks: Sequence[TopicCheck] | None = None, title: str = "Topics"
+    ) -> None:
+        """Write one offline page with a map of the topics, coloured by any result of ``check``."""
+        check_is_fitted(self)
+        write_topics_page(path, self._model, checks, title)
+
+    def save(self, path: StrPath) -> None:
+        """Write one file, which ``sparselift.load`` opens. It holds each topic's examples."""
+        check_is_fitted(self)
+        write_topics(path, self._model, self.n_topics)
+
+    @classmethod
+    def _unpack(cls, saved: store.Saved) -> Self:
+        model, n_topics = read_topics(saved), saved.detail("n_topics", int, type(None))
+        seed = saved.detail("random_state", int)
+        return cls(n_topics=n_topics, codes=model.embedding.codes, random_state=seed)._take(model)
+
+    def _take(self, model: TopicModel) -> Self:
+        self._model, self.topics_ = model, model.topics
+        self.labels_, self.typicality_ = model.labels[model.nodes], model.typicality[model.nodes]
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
