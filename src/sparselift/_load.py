@@ -29,6 +29,6 @@ def load(path: StrPath) -> Any:
     """
     if isinstance(path, str) and path in BUNDLED:
         return resolve_codes(path)
-    saved = store.read(path, *_CLASSES, mapped=True)
+    saved = store.read(path, *_CLASSES)
     module, name = _CLASSES[saved.kind]
     return getattr(import_module(f"sparselift.{module}"), name)._unpack(saved)

@@ -1,4 +1,3 @@
-import mmap
 import os
 import subprocess
 import sys
@@ -29,15 +28,17 @@ def path(index, tmp_path):
     return tmp_path / "texts.index"
 
 
-def test_a_loaded_index_is_mapped_and_answers_the_same(index, path, make_texts):
+def test_a_loaded_index_answers_the_same(index, path, make_texts):
     loaded, queries = sl.load(path), make_texts(20, 1)
     assert [loaded[id] for id in loaded] == [index[id] for id in index]
     for options in ({"explain": True}, {"where": {"n": 1}}, {"score": "euclidean"}):
         assert loaded.search(queries, **options) == index.search(queries, **options)
-    array = loaded._segments[0].words.rows
-    while isinstance(array, np.ndarray):
-        array = array.base
-    assert isinstance(array.obj, mmap.mmap)
+
+
+def test_copying_over_a_loaded_index_does_it_no_harm(index, path):
+    loaded = sl.load(path)
+    path.write_bytes(b"")
+    assert loaded.search(["walk"]) == index.search(["walk"]) != [[]]
 
 
 def test_a_file_of_the_first_release_still_opens():

@@ -42,11 +42,11 @@ def contents(saved):
     return saved.kind, saved.details, arrays
 
 
-@given(st.dictionaries(st.text("ab.", min_size=1), any_array, max_size=4), any_json, st.booleans())
-def test_arrays_and_details_come_back(scratch, arrays, value, mapped):
+@given(st.dictionaries(st.text("ab.", min_size=1), any_array, max_size=4), any_json)
+def test_arrays_and_details_come_back(scratch, arrays, value):
     arrays = {name: array.T for name, array in arrays.items()}
     store.write(scratch, "codes", arrays, {"value": value})
-    saved = store.read(scratch, "codes", mapped=mapped)
+    saved = store.read(scratch, "codes")
     assert contents(saved) == contents(store.Saved("", "codes", 1, {"value": value}, arrays))
 
 

@@ -56,7 +56,7 @@ def write_model(
 
 
 def read_model(path: StrPath) -> Model:
-    return unpack_model(store.read(path, KIND, mapped=True))
+    return unpack_model(store.read(path, KIND))
 
 
 def unpack_options(saved: store.Saved, model: Model) -> dict[str, Any]:

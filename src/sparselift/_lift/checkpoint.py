@@ -56,7 +56,7 @@ class Checkpoint:
         """The saved factor, if there is a file. Its state is then put into ``solver``."""
         if not self._path.exists():
             return None
-        saved = store.read(self._path, "checkpoint", mapped=True)
+        saved = store.read(self._path, "checkpoint")
         if saved.detail("vectors", str) != self._vectors:
             self._refuse("of other vectors. Give those vectors")
         for name, value in self._options.items():

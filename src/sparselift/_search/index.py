@@ -230,7 +230,7 @@ class Index:
         return find_duplicates(segments, allowed, self._analyser, float(threshold), self.n_jobs)
 
     def save(self, path: StrPath) -> None:
-        """Write the index and its codes to one file, which ``sparselift.load`` maps into memory.
+        """Write the index and its codes to one file, which ``sparselift.load`` opens.
 
         An earlier file stays whole until the new one is. Nothing of a removed text is written.
         """
@@ -263,7 +263,7 @@ class Index:
         if not Path(path).is_file():  # A wrong path should not leave a lock file behind.
             raise InputError(f"There is no index at {path}. Check the path, or create one first.")
         with locked(path, on_wait):
-            index = cls._unpack(store.read(path, "index", mapped=True), n_jobs)
+            index = cls._unpack(store.read(path, "index"), n_jobs)
             yield index
             index.save(path)
 

@@ -1,22 +1,20 @@
 """The saved file: safetensors, with a kind, versions, checksums and JSON details."""
 
 import json
-import mmap
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
-import safetensors
 import safetensors.numpy
 from numpy.typing import DTypeLike
 
 from sparselift._errors import InputError
 from sparselift._store.output import replacing
 from sparselift._store.strings import Strings, continues, offsets_of
-from sparselift._types import Array, StrPath
+from sparselift._types import Array, StrPath, UInt8Array
 
 # The newest format of each kind of file. Its reader finds a file's own in ``Saved.format``.
 FORMATS = {"codes": 2, "classifier": 2, "index": 2, "checkpoint": 1, "topics": 1}
@@ -26,6 +24,7 @@ _DTYPES = {
     "BOOL": "?", "U8": "u1", "I8": "i1", "U16": "<u2", "I16": "<i2", "U32": "<u4", "I32": "<i4",
     "U64": "<u8", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8",
 }  # fmt: skip
+_MOST_HEADER = 100_000_000  # The limit of safetensors itself.
 _REMEDY = "Copy it again, or make it anew."
 
 
@@ -40,19 +39,23 @@ def write(
         file.write(safetensors.numpy.save(tensors, {"sparselift": json.dumps(record)}))
 
 
-def read(path: StrPath, *kinds: str, mapped: bool = False) -> "Saved":
-    """Open a saved file of one of these kinds. ``mapped`` leaves its arrays on disk."""
+def read(path: StrPath, *kinds: str) -> "Saved":
+    """Read a saved file of one of these kinds.
+
+    It is not mapped: a copy over a mapped file kills the process, and Windows will not replace one.
+    """
     name = str(path)
     try:
         with Path(path).open("rb") as file:
             if not file.seekable():
-                raise InputError(f"{name} is a pipe, which cannot be mapped. Save it to a file.")
-            # The library vouches for the header: its offsets, sizes and types.
-            with safetensors.safe_open(Path(path), "numpy") as checked:
-                if "sparselift" not in (checked.metadata() or {}):
-                    raise InputError(f"{name} is a safetensors file that sparselift did not save.")
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        record, arrays = _parse(data)
+                raise InputError(f"{name} is a pipe. Save it to a file, and give that.")
+            size = int.from_bytes(file.read(8), "little")
+            header = json.loads(file.read(size if size <= _MOST_HEADER else 0))
+            metadata = header.pop("__metadata__", {})
+            if "sparselift" not in metadata:
+                raise InputError(f"{name} is a safetensors file that sparselift did not save.")
+            record = json.loads(metadata["sparselift"])
+            arrays = _views(header, np.fromfile(file, np.uint8))
         newer = record["format"] > FORMATS.get(record["kind"], 1) or record["tokeniser"] > TOKENISER
         whole = newer or record.pop("checksum") == _checksum(record, arrays)
         saved = Saved(name, record["kind"], record["format"], dict(record["details"]), arrays)
@@ -62,7 +65,7 @@ def read(path: StrPath, *kinds: str, mapped: bool = False) -> "Saved":
         raise InputError(
             f"Cannot read {name}: {error.strerror or error}. Check the path."
         ) from None
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError):
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
         raise InputError(
             f"{name} is not a sparselift file, or it is cut off or damaged. {_REMEDY}"
         ) from None
@@ -74,20 +77,19 @@ def read(path: StrPath, *kinds: str, mapped: bool = False) -> "Saved":
         raise InputError(
             f"{name} is a {saved.kind!r} file, but this needs one of the kind {wanted}."
         )
-    return saved if mapped else replace(saved, arrays={k: a.copy() for k, a in arrays.items()})
+    return saved
 
 
-def _parse(data: mmap.mmap) -> tuple[dict[str, Any], dict[str, Array]]:
-    """Views of the tensors, which the library itself can only copy."""
-    body = 8 + int.from_bytes(data[:8], "little")
-    header = json.loads(data[8:body])
-    record = json.loads(header.pop("__metadata__")["sparselift"])
-    arrays = {}
-    for name, entry in header.items():
-        start, stop = entry["data_offsets"]
-        raw = np.frombuffer(data, np.uint8, stop - start, body + start)
-        arrays[name] = raw.view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
-    return record, arrays
+def _views(header: Mapping[str, Any], data: UInt8Array) -> dict[str, Array]:
+    """The tensors as views of the file's body. The library would map the file, or copy them."""
+    if len(data) != max((entry["data_offsets"][1] for entry in header.values()), default=0):
+        raise ValueError("The header does not describe the body.")
+    return {
+        name: data[slice(*entry["data_offsets"])]
+        .view(_DTYPES[entry["dtype"]])
+        .reshape(entry["shape"])
+        for name, entry in header.items()
+    }
 
 
 def _checksum(record: Mapping[str, Any], arrays: Mapping[str, Array]) -> int:
