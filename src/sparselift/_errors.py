@@ -1,5 +1,6 @@
 """How the library refuses input, reports what it skipped, and asks for an extra."""
 
+import logging
 import sys
 import warnings
 from collections.abc import Sequence
@@ -25,6 +26,11 @@ def warn(message: str) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith("sparselift."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, UserWarning, stacklevel=level)
+
+
+def notice(message: str) -> None:
+    """Log a choice that is most likely right. Commands print it."""
+    logging.getLogger("sparselift").info(message)
 
 
 def listing(items: Sequence[object], most: int = 5) -> str:

@@ -12,6 +12,7 @@ from typer import Option
 from sparselift._cli.terminal import say
 
 if TYPE_CHECKING:
+    from sparselift._read.datasets.grid import Columns
     from sparselift._read.datasets.read import Dataset
     from sparselift._read.datasets.stream import Table
     from sparselift._types import StrPath
@@ -22,21 +23,43 @@ class Reading:
     """The options of a command that reads texts. Each is an argument of ``read_dataset``."""
 
     text: Annotated[
-        str | None, Option("--text", help="The text column: its name, or its number from 1.")
+        list[str] | None,
+        Option(
+            "--text",
+            help="The text column: its name, or its number from 1. Repeat to join several.",
+        ),
     ] = None
     encoding: Annotated[
         str | None, Option("--encoding", help="The file's encoding.  [default: detected]")
     ] = None
+    separator: Annotated[
+        str | None,
+        Option("--separator", help="What stands between cells, such as ';', tab, space or none."),
+    ] = None
+    quote: Annotated[
+        str | None, Option("--quote", help='What encloses a cell, such as "\'", or none.')
+    ] = None
+    header: Annotated[
+        bool | None,
+        Option(
+            "--header/--no-header",
+            help="Whether the first row names the columns.",
+            show_default=False,
+        ),
+    ] = None
 
     @contextmanager
-    def open_texts(self, path: "StrPath", prefer: str | None = None) -> Iterator["Table"]:
-        """A table to stream. ``prefer`` is the text column that a model or index remembers."""
+    def open_texts(self, path: "StrPath", prefer: "Columns" = None) -> Iterator["Table"]:
+        """A table to stream. ``prefer`` names the text columns that a model or index remembers."""
         from sparselift._read.datasets.stream import open_table
 
         options = {name: getattr(self, name) for name in Reading.__annotations__}
-        with open_table(str(path), prefer=prefer, **options | {"text": column(self.text)}) as table:
-            if self.text is None and len(table.columns) > 1:
-                say(f"Reading texts from column {table.text_index + 1}, {table.text_column!r}.")
+        with open_table(
+            str(path), prefer=prefer, **options | {"text": _columns(self.text)}
+        ) as table:
+            if not self.text and len(table.columns) > 1:
+                read = (f"column {at + 1}, {table.columns[at]!r}" for at in table.text_indices)
+                say(f"Reading texts from {' and '.join(read)}.")
             yield table
 
 
@@ -45,7 +68,10 @@ class LabelledReading(Reading):
     """The options of a command that also reads labels."""
 
     label: Annotated[
-        str | None, Option("--label", help="The label column: its name, or its number from 1.")
+        list[str] | None,
+        Option(
+            "--label", help="The label column: its name, or its number from 1. Repeat for several."
+        ),
     ] = None
     label_separator: Annotated[
         str | None,
@@ -56,7 +82,7 @@ class LabelledReading(Reading):
         """A whole data set."""
         from sparselift._read.datasets.read import read_dataset
 
-        options = asdict(self) | {"text": column(self.text), "label": column(self.label)}
+        options = asdict(self) | {"text": _columns(self.text), "label": _columns(self.label)}
         data = read_dataset(str(path), require_labels=require_labels, **options)
         labels = "" if data.label_column is None else f", labels from {data.label_column!r}"
         say(f"Read {len(data):,} rows: texts from {data.text_column!r}{labels}.")
@@ -80,6 +106,10 @@ def reads(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in every}
     return run
+
+
+def _columns(flags: list[str] | None) -> "Columns":
+    return [column(flag) or "" for flag in flags] if flags else None
 
 
 def column(flag: str | None) -> str | None:

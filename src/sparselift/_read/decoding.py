@@ -1,13 +1,12 @@
 """Bytes to text, and text to lines."""
 
 import codecs
-import logging
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
 
-from sparselift._errors import InputError
+from sparselift._errors import InputError, notice
 from sparselift._read.source import HEAD_BYTES, MOST_LINE, Source
 
 _USUAL = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1252 iso8859-1"
@@ -55,9 +54,7 @@ def text_of(source: Source) -> Iterator[str]:
         if not encoding and (not block.isascii() or 0 in block):
             block += source.file.read(HEAD_BYTES) + source.file.readline(HEAD_BYTES)
             if (encoding := detect_encoding(block)) != "utf-8":
-                logging.getLogger("sparselift").info(
-                    "Reading %s as %s. If that is wrong, give --encoding.", source.name, encoding
-                )
+                notice(f"Reading {source.name} as {encoding}. If that is wrong, give --encoding.")
         decoder = decoder or (codecs.getincrementaldecoder(encoding)() if encoding else None)
         try:
             text = decoder.decode(block, final=not block) if decoder else block.decode()

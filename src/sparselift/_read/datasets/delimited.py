@@ -8,8 +8,15 @@ from itertools import chain, pairwise
 from statistics import median
 
 from sparselift._read.datasets import names
-from sparselift._read.datasets.grid import Grid, Wanted, is_blank
-from sparselift._read.datasets.header import MOST_TITLE_ROWS, find_named_header, with_header
+from sparselift._read.datasets.grid import Grid, Row, Wanted, is_blank
+from sparselift._read.datasets.header import (
+    MOST_TITLE_ROWS,
+    NUMBER,
+    find_named_header,
+    is_header,
+    with_header,
+)
+from sparselift._read.datasets.lines import opens_sentence
 from sparselift._read.datasets.quoting import ONE_COLUMN, Dialect, guess_quoting, split_rows
 
 SEPARATORS = "\t,;|"
@@ -31,6 +38,10 @@ class Guess:
     n_rows: int
     repeats: bool
     """Whether some column has values that repeat, as labels do."""
+    greets: bool
+    """Whether most rows start with a cell such as "Hello", as sentences do."""
+    like_prose: bool
+    """Whether the separator could be punctuation that lacks its space."""
 
     @property
     def sure(self) -> bool:
@@ -39,8 +50,9 @@ class Guess:
 
 def guess_table(sample: Sequence[str], wanted: Wanted) -> Guess | None:
     """The best reading of the first lines as a table of several columns."""
-    declared = _declared_separator(sample[0])
-    guesses = [_guess(sample[:_SNIFFED_LINES], s, wanted) for s in declared or SEPARATORS]
+    declared = wanted.separator or _declared_separator(sample[0])
+    separators = [declared] if declared else SEPARATORS
+    guesses = [_guess(sample[:_SNIFFED_LINES], separator, wanted) for separator in separators]
     best = max(
         filter(None, guesses),
         key=lambda g: (
@@ -65,16 +77,30 @@ def read_column(
     name: str, sample: Sequence[str], lines: Iterable[str], wanted: Wanted, *, csv: bool
 ) -> Grid | None:
     """A table of one column, if the first lines have a header or the file is called a CSV."""
-    dialect = Dialect(ONE_COLUMN, width=1)
+    dialect = _as_asked(Dialect(ONE_COLUMN, width=1), wanted)
     start = [(n, row[0]) for n, row in split_rows(name, sample, dialect, strict=False)]
     filled = [(number, cell.strip()) for number, cell in start if cell.strip()]
-    header = _lone_header(filled, wanted, csv=csv)
-    if header is None and not csv:
+    header = None if wanted.header is False else _lone_header(filled, wanted, csv=csv)
+    header = header or (filled[0] if wanted.header and filled else None)
+    if header is None and not csv and not wanted.quote:
         return None
     rows = split_rows(name, lines, dialect, strict=False)
     if header is None:
-        return Grid(name, ["text"], rows, named=False)
-    return Grid(name, [header[1]], (row for row in rows if row[0] > header[0]))
+        return Grid(name, ["text"], rows, named=False, unit="row")
+
+    def body() -> Iterator[Row]:
+        if wanted.header is None:
+            cells = [[cell] for number, cell in filled if number >= header[0]]
+            is_header(f"{name}, row {header[0]}", cells, wanted)
+        yield from (row for row in rows if row[0] > header[0])
+
+    return Grid(name, [header[1]], body(), unit="row")
+
+
+def _as_asked(dialect: Dialect, wanted: Wanted) -> Dialect:
+    if wanted.quote is None:
+        return dialect
+    return replace(dialect, quote=wanted.quote or '"', quoted=bool(wanted.quote))
 
 
 def _lone_header(
@@ -101,15 +127,17 @@ def _declared_separator(first_line: str) -> str:
 def _guess(sample: Sequence[str], separator: str, wanted: Wanted) -> Guess | None:
     if not any(separator in line for line in sample):
         return None
-    dialect = guess_quoting("".join(sample)[:_SNIFFED_CHARACTERS], separator)
+    text, quote = "".join(sample)[:_SNIFFED_CHARACTERS], wanted.quote or '"'
+    usual = text if quote == '"' else text.replace('"', " ").replace(quote, '"')
+    dialect = _as_asked(guess_quoting(usual, separator), wanted)
     # The sample may end inside a cell of many lines, which would then look like many rows.
     cut = len(sample) == _SNIFFED_LINES and separator != "\t"
-    parsed = list(split_rows("", [*sample, '"'] if cut else sample, dialect, strict=False))
+    parsed = list(split_rows("", [*sample, quote] if cut else sample, dialect, strict=False))
     rows = [row for _, row in (parsed[:-1] if cut else parsed) if not is_blank(row)]
     several = [row for row in rows if len(row) > 1]
     if not several:
         return None
-    at = find_named_header(rows, wanted)
+    at = None if wanted.header is False else find_named_header(rows, wanted)
     if at is not None and not _is_header(rows, at):
         at = None
     if at is None:
@@ -126,17 +154,24 @@ def _guess(sample: Sequence[str], separator: str, wanted: Wanted) -> Guess | Non
     familiar = frozenset(
         (column, cell)
         for line in sample
-        if '"' not in line and len(cells := dialect.split(line)) == width
+        if quote not in line and len(cells := dialect.split(line)) == width
         for column, cell in enumerate(cells)
         if 0 < len(cell) < 50
     )
+    columns = list(zip(*whole, strict=True))
+    repeats = any(len(set(column)) <= 0.75 * len(whole) for column in columns)
+    wordy = sum(not all(map(NUMBER.fullmatch, column)) for column in columns)
+    openers = sum(opens_sentence(row[0]) for row in whole)
+    prose = separator in ",;" and wordy > 1 and not re.search(f'(?m)(^|{separator})"', text)
     return Guess(
         replace(dialect, familiar=familiar),
         named=at is not None,
         even=len(whole) / len(rows),
         tight=sum(tight) / len(tight),
         n_rows=len(rows),
-        repeats=any(len(set(column)) <= 0.75 * len(whole) for column in zip(*whole, strict=True)),
+        repeats=repeats,
+        greets=prose and 2 * openers > len(whole),
+        like_prose=prose and bool(openers or not repeats or len(whole) < len(rows)),
     )
 
 

@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import islice
 
-from sparselift._errors import InputError
+from sparselift._errors import InputError, warn
 from sparselift._read.archives import (
     Member,
     archive_members,
@@ -14,7 +15,7 @@ from sparselift._read.archives import (
     is_archive,
     open_input,
 )
-from sparselift._read.datasets import delimited, folders, lines, records
+from sparselift._read.datasets import delimited, folders, lines, rasa, records
 from sparselift._read.datasets.grid import Grid, Wanted, no_rows, peek
 from sparselift._read.datasets.parquet import read_parquet
 from sparselift._read.datasets.sheets import is_workbook, read_workbook
@@ -50,11 +51,11 @@ def _read(source: Source, wanted: Wanted, stack: ExitStack) -> Grid:
     source.refuse_foreign(_WANTED)
     if is_binary(source.head, source.encoding):
         raise InputError(f"{source.name} is a binary file, not text. Give {_WANTED}.")
-    return (
-        records.read_json(source, wanted)
-        if records.is_json(source)
-        else _read_lines(source, wanted)
-    )
+    if records.is_json(source):
+        return records.read_json(source, wanted)
+    if wanted.separator is None and rasa.is_rasa(source):
+        return rasa.read_rasa(source)
+    return _read_lines(source, wanted)
 
 
 def _read_members(parent: Source, members: list[Member], wanted: Wanted, stack: ExitStack) -> Grid:
@@ -69,24 +70,52 @@ def _read_lines(source: Source, wanted: Wanted) -> Grid:
     sample, every = peek(lines_of(source))
     if not sample:
         raise no_rows(name)
-    if lines.is_fasttext(sample):
-        return lines.read_fasttext(name, every)
-    guess = delimited.guess_table(sample, wanted)
+    if not wanted.header and wanted.separator in (None, " ") and lines.is_fasttext(sample):
+        return lines.read_fasttext(name, sample, every, wanted)
+    if wanted.separator == " " and wanted.quote is None:
+        return lines.read_labelled_lines(name, islice(every, bool(wanted.header), None))
+    split = wanted.separator != ""
+    guess = delimited.guess_table(sample, wanted) if split else None
+    if wanted.separator and not guess:
+        raise InputError(
+            f"{name}: no line of its start has the separator {wanted.separator!r}. "
+            "Check --separator or separator=."
+        )
     column = delimited.read_column(name, sample, every, wanted, csv=is_csv)
-    lone_header = column is not None and column.named and not wanted.labels
+    lone_header = column is not None and column.named and not (wanted.labels or wanted.header)
     if guess and (guess.named or (guess.sure and not lone_header)):
-        return delimited.read_table(name, every, guess.dialect, wanted)
-    if not lone_header and lines.starts_with_labels(sample, wanted):
+        if table := _table(name, every, guess, wanted):
+            return table
+    elif (
+        split
+        and not (lone_header or wanted.header)
+        and lines.starts_with_labels(name, sample, wanted)
+    ):
         return lines.read_labelled_lines(name, every)
-    if guess and _is_expected(guess, wanted, is_csv=is_csv):
-        return delimited.read_table(name, every, guess.dialect, wanted)
+    elif (
+        guess
+        and _is_expected(guess, wanted, is_csv=is_csv)
+        and (table := _table(name, every, guess, wanted))
+    ):
+        return table
     grid = column or lines.read_plain_lines(name, every)
     return replace(grid, rows=lines.without_blank_end(grid.rows))
 
 
+def _table(name: str, every: Iterator[str], guess: delimited.Guess, wanted: Wanted) -> Grid | None:
+    """The table, unless its lines are sentences such as "Hello,where is my parcel"."""
+    unasked = not (guess.named or wanted.labels or wanted.several_columns or wanted.header)
+    if unasked and guess.greets:
+        return None
+    grid = delimited.read_table(name, every, guess.dialect, wanted)
+    if unasked and guess.like_prose and not grid.named:
+        warn(f"{name}: split the lines at {guess.dialect.separator!r}. {lines.WHOLE_LINES}")
+    return grid
+
+
 def _is_expected(guess: delimited.Guess, wanted: Wanted, *, is_csv: bool) -> bool:
     """Whether lines that could as well be sentences with commas are meant as a table."""
-    if wanted.several_columns:
+    if wanted.several_columns or (wanted.header and guess.even == 1):
         return True
     if not wanted.labels:
         return is_csv and guess.repeats and guess.even == 1

@@ -2,20 +2,24 @@
 
 import datetime
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self, TypeAlias, TypeVar
 
-from sparselift._errors import InputError, OptionError
+from sparselift._checks import one_of
+from sparselift._errors import InputError, OptionError, listing
 
 T = TypeVar("T")
 Row: TypeAlias = tuple[int, list[str]]
-Column: TypeAlias = str | int | None
+Column: TypeAlias = str | int
+Columns: TypeAlias = Column | Sequence[Column] | None
 
 MOST_COLUMNS = 20_000
 SAMPLE_ROWS = 1000
 _SAMPLE_CHARACTERS = 1 << 22
+_SPELT = {"none": "", "tab": "\t", "\\t": "\t", "space": " "}
 
 
 class NameOrNumber(str):
@@ -27,11 +31,15 @@ class ListCell(str):
 
     items: tuple[str, ...]
 
-    def __new__(cls, items: Iterable[str]) -> Self:
+    def __new__(cls, items: Iterable[str], empty: str = "") -> Self:
         items = tuple(items)
-        cell = super().__new__(cls, json.dumps(items, ensure_ascii=False) if items else "")
+        cell = super().__new__(cls, json.dumps(items, ensure_ascii=False) if items else empty)
         cell.items = items
         return cell
+
+
+NONE_APPLIES = ListCell((), "[]")
+"""The labels of a text that was labelled, and has none of them."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +54,25 @@ class Wanted:
     whole: bool = False
     """Whether all rows will be held in memory anyway."""
     encoding: str | None = None
+    separator: str | None = None
+    """Empty if a line is one text."""
+    quote: str | None = None
+    """Empty if nothing is quoted."""
+    header: bool | None = None
 
     def __post_init__(self) -> None:
+        for option, form, example in (("separator", "+", ";"), ("quote", "", "'")):
+            if (value := getattr(self, option)) is None:
+                continue
+            mark = _SPELT.get(value, value) if isinstance(value, str) else "\n"
+            if not re.fullmatch(rf"([^\r\n\0]{form})?", mark):
+                raise OptionError(
+                    f"{option} must be a character such as {example!r}, or 'none'; got {value!r}."
+                )
+            object.__setattr__(self, option, mark)
+        if (quote := '"' if self.quote is None else self.quote) and quote in (self.separator or ""):
+            raise OptionError(f"The separator holds the quote, {quote!r}. Give another --quote.")
+        one_of("header", self.header, [None, True, False])
         try:
             b"a".decode("ascii" if self.encoding is None else self.encoding, "ignore")
         except (LookupError, TypeError, ValueError):
@@ -67,6 +92,8 @@ class Grid:
     """False if the file has no header, so that the names are made up."""
     unit: str = "line"
     """What the rows' numbers count."""
+    label_columns: list[int] | None = None
+    """Those that may hold labels, if the tool that wrote the file is known."""
 
 
 def unnamed(width: int) -> list[str]:
@@ -93,6 +120,11 @@ def check_padding(name: str, n_cells: int, n_given: int) -> None:
 
 def no_rows(name: str) -> InputError:
     return InputError(f"{name} has no rows. Give a file with a text in each row.")
+
+
+def places(unit: str, rows: Sequence[Any]) -> str:
+    """Some rows for a message, as in ``lines 3, 5``."""
+    return f"{unit}{'s' if len(rows) > 1 else ''} {listing(rows, 10)}"
 
 
 def peek(items: Iterable[T], size: Callable[[Any], int] = len) -> tuple[list[T], Iterator[T]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from statistics import median
 
-from sparselift._errors import InputError
+from sparselift._errors import InputError, listing, notice, warn
 from sparselift._read.datasets import names
 from sparselift._read.datasets.grid import (
     Grid,
@@ -26,14 +26,20 @@ _COLUMNS_SEEN = 100
 Cells = Sequence[str]
 
 
-def with_header(name: str, rows: Iterable[Row], wanted: Wanted, unit: str = "line") -> Grid:
+def with_header(name: str, rows: Iterable[Row], wanted: Wanted, unit: str = "row") -> Grid:
     """The table in ``rows``, which may be ragged, and may start with a title and a header."""
     sample, rest = peek_rows(row for row in rows if not is_blank(row[1]))
     if not sample:
         raise no_rows(name)
     cells = [row for _, row in sample]
     check_width(name, max(map(len, cells)))
-    at = find_header(cells, wanted)
+    at = None if wanted.header is False else find_header(cells, wanted)
+    if wanted.header:
+        at = at or 0
+    elif at is not None and not is_header(f"{name}, {unit} {sample[at][0]}", cells[at:], wanted):
+        at = None
+    if at:
+        notice(f"{name}: skipped the title above the header, {unit} {sample[at][0]}.")
     if at is None:
         width = Counter(map(len, cells)).most_common(1)[0][0]
         return Grid(name, unnamed(width), _even(name, rest, width, unit), False, unit)
@@ -46,6 +52,35 @@ def with_header(name: str, rows: Iterable[Row], wanted: Wanted, unit: str = "lin
     return Grid(
         name, columns, _even(name, islice(rest, at + 1, None), len(header), unit), True, unit
     )
+
+
+def is_header(where: str, rows: Sequence[Cells], wanted: Wanted) -> bool:
+    """Whether the first row, which looks like a header, is no short text such as "Thanks,praise".
+
+    Names are written in one style, and data in that of their columns. A doubt is reported.
+    """
+    row, asked = rows[0][:_COLUMNS_SEEN], set(map(names.plain, wanted.names))
+    if all(map(names.is_usual, filter(None, row))) or asked.intersection(map(names.plain, row)):
+        return True
+    known, styles = any(map(names.is_usual, row)), set(map(_style, row))
+    like_its_columns = all(
+        10 * sum(_style(other[at]) == _style(cell) for other in rows[1:] if at < len(other))
+        >= len(rows) - 1
+        for at, cell in enumerate(row)
+    )
+    if like_its_columns and len(styles) > 1 and not known:
+        return False
+    said = f"{where}: took {listing(row)} as the header. If it is data, give --no-header"
+    if like_its_columns and (len(styles) > 1 or not known):
+        warn(f"{said} or header=False; if not, --header confirms it.")
+    elif not known:
+        notice(f"{said}.")
+    return True
+
+
+def _style(cell: str) -> tuple[bool, ...]:
+    first = cell.strip()[:1]
+    return first.isupper(), first.isalpha(), bool(first)
 
 
 def find_header(rows: Sequence[Cells], wanted: Wanted) -> int | None:
@@ -145,7 +180,8 @@ def _even(name: str, rows: Iterable[Row], width: int, unit: str) -> Iterator[Row
             if not is_blank(cells[width:]):
                 raise InputError(
                     f"{name}, {unit} {number}: the row has {len(cells)} cells, but the table has "
-                    f"{width} columns. Put double quotes around a text that holds the separator."
+                    f"{width} columns. Put double quotes around a text that holds the separator, "
+                    "or name the file's own with --separator and --quote (none for plain lines)."
                 )
             added += max(0, width - len(cells))
             check_padding(name, added, number)

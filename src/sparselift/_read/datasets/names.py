@@ -15,14 +15,15 @@ TEXT = (
 LABEL = (
     "label labels etiqueta etichetta étiquette libellé метка 标签 ラベル",
     "category categories class classes intent intents sentiment topic topics target tag tags "
-    "emotion polarity classification y kategorie klasse catégorie categorie classe categoría "
+    "cats emotion polarity classification y kategorie klasse catégorie categorie classe categoría "
     "categoria clase rótulo kategori kategoria категория класс 类别",
 )
+_SUBJECT = "subject title summary headline betreff titel objet sujet titre asunto título oggetto"
 _BOOKKEEPING = (
     "id ids key index idx no nr number num uuid url link date time timestamp created updated at "
     "length len count split fold file filename unnamed confidence probability datum"
 )
-_ABOUT = "author user name lang language source score"
+_ABOUT = "author annotator agreement user name lang language source score"
 _OTHER = (
     "title subject summary headline ticket request email note notes answer response betreff titel "
     "type kind group genre rating stars queue department team"
@@ -65,6 +66,11 @@ def is_bookkeeping(name: str) -> bool:
 def is_about_text(name: str) -> bool:
     """Whether the name is such as "author": a label, but only if nothing else is."""
     return (words_in(name) or [""])[-1] in _ABOUT.split()
+
+
+def is_subject(name: str) -> bool:
+    """Whether the name is such as "subject" or "ticket title"."""
+    return (words_in(name) or [""])[-1] in _SUBJECT.split()
 
 
 def is_split(name: str) -> bool:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sparselift._errors import InputError
 from sparselift._read.datasets.grid import MOST_COLUMNS, Row
@@ -21,6 +21,7 @@ class Dialect:
     """How a file writes its rows."""
 
     separator: str
+    quote: str = '"'
     quoted: bool = True
     backslashes: bool = False
     """Whether a quote inside quotes is written with a backslash."""
@@ -55,24 +56,34 @@ def guess_quoting(text: str, separator: str) -> Dialect:
 
 
 def split_rows(name: str, lines: Iterable[str], dialect: Dialect, *, strict: bool) -> Iterator[Row]:
-    """The rows, with the numbers of their first lines.
+    """The rows, numbered as a spreadsheet does: a cell of many lines counts as one.
 
     A quote that is left open is text in a tab-separated file, where writers often quote nothing.
     In any other it is refused, if ``strict``.
     """
+    if dialect.quote == '"':
+        return _split(name, lines, dialect, strict)
+    # Exchange the file's quote with the usual one, and back again in the cells.
+    swap = str.maketrans(dialect.quote + '"', '"' + dialect.quote)
+    usual = replace(dialect, separator=dialect.separator.translate(swap))
+    rows = _split(name, (line.translate(swap) for line in lines), usual, strict)
+    return ((number, [cell.translate(swap) for cell in cells]) for number, cells in rows)
+
+
+def _split(name: str, lines: Iterable[str], dialect: Dialect, strict: bool) -> Iterator[Row]:
     separator, quoted = dialect.separator, dialect.quoted
     simple = not dialect.spaced
-    lines, number = iter(lines), 0
+    lines, number, inside_cells = iter(lines), 0, 0
     returned: list[str] = []
     # The csv module splits a well-formed line several times faster than Python can.
     feed: list[str] = []
+    use_quick = len(separator) == 1 and separator not in "\n " and not dialect.backslashes
     quick = csv.reader(
         iter(feed.pop, None),
-        delimiter="," if separator == ONE_COLUMN else separator,
+        delimiter=separator if use_quick else ",",
         skipinitialspace=dialect.spaced,
         strict=True,
     )
-    use_quick = separator != ONE_COLUMN and not dialect.backslashes
     while (line := returned.pop() if returned else next(lines, None)) is not None:
         number += 1
         if not quoted or '"' not in line:
@@ -95,14 +106,15 @@ def split_rows(name: str, lines: Iterable[str], dialect: Dialect, *, strict: boo
             cells = _line_alone(line, dialect)
             if cells is None and strict and separator not in ("\t", ONE_COLUMN):
                 raise InputError(
-                    f"{name}, line {number}: a quote opens a cell and is not closed where the cell "
-                    'ends. Close it, or quote the whole cell and write the quote twice ("").'
+                    f"{name}, line {number + inside_cells}: a quote opens a cell and is not closed "
+                    "where the cell ends. Close it, or quote the whole cell and write the quote "
+                    "twice. If the file quotes nothing, give --quote none or quote='none'."
                 )
             returned += taken[:0:-1]
             yield number, cells or dialect.split(line)
         else:
             yield number, cells
-            number += len(taken) - 1
+            inside_cells += len(taken) - 1
 
 
 def _quoted_row(
@@ -110,7 +122,7 @@ def _quoted_row(
 ) -> list[str] | None:
     """The cells of a row if it is well formed. The lines that it spans are added to ``taken``."""
     inside = _INSIDE_WITH_BACKSLASHES if dialect.backslashes else _INSIDE
-    closing = re.compile(rf'" *+(?:[\r\n]*+\Z|({re.escape(dialect.separator)}))')
+    closing = re.compile(rf'" *?(?:[\r\n]*+\Z|({re.escape(dialect.separator)}))')
     cells: list[str] = []
     line, at, size = taken[0], 0, 0
     while len(cells) <= MOST_COLUMNS and (len(taken) == 1 or len(cells) <= dialect.width):
@@ -121,7 +133,7 @@ def _quoted_row(
             cells.append(cell.lstrip(" ") if dialect.spaced else cell)
             if end < 0:
                 return cells
-            at = end + 1
+            at = end + len(dialect.separator)
             continue
         parts, at = [], opened.end()
         while (end := inside.match(line, at).end()) == len(line):  # type: ignore[union-attr]

@@ -20,6 +20,7 @@ from sparselift._read.datasets.grid import (
 )
 from sparselift._read.datasets.header import with_header
 from sparselift._read.datasets.shapes import records_in
+from sparselift._read.datasets.tools import Record, adapted, find_adapter
 from sparselift._read.decoding import lines_of, start_of, text_of
 from sparselift._read.source import Source
 
@@ -31,7 +32,6 @@ _SPACE = re.compile(r"[\s,\ufeff]*")
 _OBJECT = r'(\[\s*+)*+\{\s*+"[^"\n]*+"\s*+:'
 _LIST = r'(\[\s*+)++(\d++\s*+,\s*+)?"(?:[^"\\\n]|\\.)*+("\s*+(,|\]\s*+([,\]\[]|\Z))|\Z)'
 _START = re.compile(rf"\s*+({_OBJECT}|{_LIST})")
-Record = tuple[int, Any]
 
 
 def is_json(source: Source) -> bool:
@@ -50,18 +50,19 @@ def read_json(source: Source, wanted: Wanted) -> Grid:
         lines = enumerate(lines_of(source), 1)
         records = ((n, value) for n, line in lines for value in _values(name, line, n))
         return _table(name, records, wanted, "line")
-    values = list(_values(name, _whole_text(source), 1))
-    listed = records_in(name, values[0]) if len(values) == 1 else values
+    values = list(_values(name, whole_text(source), 1))
+    is_record = values and isinstance(values[0], dict) and find_adapter(values[:1], wanted)
+    listed = values if len(values) != 1 or is_record else records_in(name, values[0])
     return _table(name, enumerate(listed, 1), wanted, "record", whole=True)
 
 
-def _whole_text(source: Source) -> str:
+def whole_text(source: Source) -> str:
     parts, size = [], 0
     for part in text_of(source):
         parts.append(part)
         if (size := size + len(part)) > MOST_DOCUMENT:
             raise InputError(
-                f"{source.name} is a JSON document of over {MOST_DOCUMENT:,} characters, which is "
+                f"{source.name} is one document of over {MOST_DOCUMENT:,} characters, which is "
                 "past the limit. Save it as JSON Lines."
             )
     return "".join(parts)
@@ -74,6 +75,13 @@ def _table(
     sample, records = peek(records, lambda _: 1)
     if not sample:
         raise no_rows(name)
+    if adapter := find_adapter([value for _, value in sample], wanted):
+        if wanted.whole:  # What a tool's answers mean can depend on all of them.
+            records = list(records)
+            adapter = find_adapter([value for _, value in records], wanted) or adapter
+        sample, records = peek(adapted(name, records, adapter, wanted, unit), lambda _: 1)
+        if not sample:
+            raise no_rows(name)
     if all(isinstance(value, list) for _, value in sample):
         rows = (
             (n, list(map(cell_of, _expect(list, value, name, unit, n)))) for n, value in records
@@ -88,7 +96,10 @@ def _table(
         raise no_rows(name)
     check_width(name, len(columns))
     check_padding(name, len(columns) * len(start), sum(len(record) for _, record in start))
-    return Grid(name, columns, _rows(name, chain(start, flat), columns), unit=unit)
+    grid = Grid(name, columns, _rows(name, chain(start, flat), columns), unit=unit)
+    if adapter and adapter.is_label:
+        grid.label_columns = [at for at, column in enumerate(columns) if adapter.is_label(column)]
+    return grid
 
 
 def _rows(name: str, records: Iterable[Record], columns: list[str]) -> Iterator[Row]:

@@ -1,18 +1,16 @@
 """Workbooks: xlsx, and the xls and ods that the same library reads."""
 
-import re
 from contextlib import closing
 from typing import Any
 
 from sparselift._errors import InputError, listing, warn
 from sparselift._read.archives import archive_members, is_zip
+from sparselift._read.datasets.extent import check_extent
 from sparselift._read.datasets.grid import Grid, Row, Wanted, cell_of, is_blank, no_rows
 from sparselift._read.datasets.header import find_named_header, with_header
-from sparselift._read.source import Source, damaged, refusing_damage
+from sparselift._read.source import Source, damaged
 
-MOST_CELLS = 50_000_000
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Za-z]{1,9})(\d{1,12})""")
 
 
 def is_workbook(source: Source) -> bool:
@@ -27,8 +25,7 @@ def is_workbook(source: Source) -> bool:
 
 def read_workbook(source: Source, wanted: Wanted) -> Grid:
     """The first sheet that has a known header, or else the longest."""
-    if is_zip(source):
-        _check_extent(source)
+    check_extent(source)
     sheets = {title: rows for title, rows in _sheets(source).items() if rows}
     if not sheets:
         raise no_rows(source.name)
@@ -61,31 +58,13 @@ def _sheets(source: Source) -> dict[str, list[Row]]:
 
 def _rows(sheet: Any) -> list[Row]:
     first = sheet.start[0] + 1 if sheet.start else 1
-    rows = enumerate((list(map(_shown, row)) for row in sheet.to_python()), first)
+    rows = (
+        (number, list(map(_shown, row)))
+        for number, row in enumerate(sheet.to_python(), first)
+        if row.count("") < len(row)
+    )
     return [row for row in rows if not is_blank(row[1])]
 
 
 def _shown(value: Any) -> str:
     return str(value).upper() if isinstance(value, bool) else cell_of(value)
-
-
-def _check_extent(source: Source) -> None:
-    """Refuse a sheet with a cell so far out that the library, which fills the gaps, would abort."""
-    for member in archive_members(source):
-        if "worksheets" not in member.path.parts:
-            continue
-        width, height, tail = 0, 0, b""
-        with refusing_damage(source.name), member.open() as file:
-            while block := file.read(1 << 20):
-                found, tail = _CELL.findall(tail + block), block[-300:]
-                width = max([width, *map(_column_number, {letters for letters, _ in found})])
-                height = max([height, *(int(digits) for _, digits in found)])
-        if width * height > MOST_CELLS:
-            raise InputError(
-                f"{source.name} spans {height:,} rows and {width:,} columns, which is past the "
-                f"limit of {MOST_CELLS:,} cells. Delete the stray cells, or save it as CSV."
-            )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**at for at, letter in enumerate(reversed(letters.upper())))

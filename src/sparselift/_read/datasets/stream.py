@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from sparselift._errors import InputError, listing, warn
 from sparselift._read.datasets import columns
 from sparselift._read.datasets.formats import open_grid
-from sparselift._read.datasets.grid import Column, Grid, no_rows, peek_rows
+from sparselift._read.datasets.grid import Column, Columns, Grid, no_rows, peek_rows
 from sparselift._types import StrPath
 
 _BATCH_CHARACTERS = 1 << 24
@@ -20,33 +21,41 @@ class Batch:
     rows: list[list[str]]
     """A cell for each of the table's columns."""
     numbers: list[int]
-    """Where each row is in the input, from 1: its line, or its row in a sheet."""
+    """Where each row is in the input, from 1: as in ``Dataset.rows``."""
     texts: list[str]
-    """The cells of the text column."""
+    """The cells of the text column, or those of several joined."""
 
 
 class Table:
     """An open table, whose rows can be read once."""
 
-    def __init__(self, grid: Grid, text_index: int) -> None:
+    def __init__(self, grid: Grid, text_indices: list[int]) -> None:
         self._grid = grid
-        self.name = grid.name
-        self.columns = columns.column_names(grid, text_index)
-        self.text_index, self.text_indices = text_index, [text_index]
-        self.text_column = self.columns[text_index]
+        self.name, self.columns = grid.name, list(grid.columns)
+        self.text_indices = text_indices
+        if not grid.named and len(text_indices) == 1:
+            self.columns[text_indices[0]] = "text"
+        self.text_column = columns.titles(self.columns, text_indices)
+        """The name of the text column, or a list of several, for ``open_table`` to ``prefer``."""
 
-    def index_of(self, column: str | int, role: str) -> int:
+    def index_of(self, column: Column, role: str) -> int:
         """The position of another column, which the user named with the option ``role``."""
-        return columns.find(self._grid, column, role)
+        first, *others = columns.find(self._grid, column, role)
+        if others:
+            raise InputError(
+                f"{self.name} has {len(others) + 1} columns called {column!r}. Choose one by its "
+                f"position, as in --{role} {first + 1}."
+            )
+        return first
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Every row, ``size`` at a time; fewer where the texts are very long."""
-        at, batch, characters = self.text_index, Batch([], [], []), 0
+        batch, characters = Batch([], [], []), 0
         for number, cells in self._grid.rows:
             batch.rows.append(cells)
             batch.numbers.append(number)
-            batch.texts.append(cells[at])
-            characters += len(cells[at])
+            batch.texts.append(text := columns.joined(cells, self.text_indices))
+            characters += len(text)
             if len(batch.rows) >= size or characters > _BATCH_CHARACTERS:
                 yield batch
                 batch, characters = Batch([], [], []), 0
@@ -56,24 +65,25 @@ class Table:
 
 @contextmanager
 def open_table(
-    path: StrPath, *, text: Column = None, prefer: str | None = None, **layout: Any
+    path: StrPath, *, text: Columns = None, prefer: Columns = None, **layout: Any
 ) -> Iterator[Table]:
-    """Open anything that `read_dataset` reads. ``-`` is standard input.
+    """Open anything that `read_dataset` reads, with its options. ``-`` is standard input.
 
-    ``prefer`` names the text column if the table has such a column and ``text`` is not given.
+    ``prefer`` names the text columns if the table has any of them and ``text`` is not given.
     """
+    prefer = None if text is not None else prefer or None
     with open_grid(path, columns.wanted_for(text, prefer, **layout)) as grid:
         sample, grid.rows = peek_rows(grid.rows)
         if not sample:
             raise no_rows(grid.name)
-        preferred = columns.named(grid, prefer) if prefer and grid.named else []
-        if text is not None:
-            yield Table(grid, columns.find(grid, text, "text"))
-        elif len(preferred) == 1:
-            yield Table(grid, preferred[0])
-        else:
-            yield Table(grid, columns.choose_text(grid, sample, _label_beside_text(grid)))
+        found = columns.find(grid, text, "text") or _preferred(grid, columns.listed(prefer))
+        labels = columns.labels_by_name(grid, ()) if len(grid.columns) > 1 else []
+        yield Table(grid, found or [columns.choose_text(grid, sample, labels)])
 
 
-def _label_beside_text(grid: Grid) -> int | None:
-    return columns.label_by_name(grid, None) if len(grid.columns) > 1 else None
+def _preferred(grid: Grid, names: list[Column]) -> list[int]:
+    found = {name: columns.named(grid, str(name)) for name in names if grid.named}
+    missing = [name for name in found if not found[name]]
+    if 0 < len(missing) < len(found):
+        warn(f"{grid.name} has no {listing(missing)}, so its texts lack that part. Add the column.")
+    return [at for indices in found.values() for at in indices]
