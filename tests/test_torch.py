@@ -107,6 +107,16 @@ def test_a_stock_lstm_computes_disc(vectors, dtype, within, ngrams):
     np.testing.assert_allclose(readout(cell[0]).detach(), wanted, atol=within * abs(wanted).max())
 
 
+def test_a_float32_stock_lstm_runs_without_cudnns_rounding(monkeypatch):
+    lstm, _ = stock_lstm(sl.Vectors.random(["a"], 2), dtype=torch.float32)
+    during = []
+    monkeypatch.setattr(
+        torch.nn.LSTM, "forward", lambda *_: during.append(torch.backends.cudnn.enabled)
+    )
+    copy.deepcopy(lstm)(torch.zeros(1, 1, 2))
+    assert (during, torch.backends.cudnn.enabled) == ([False], True)
+
+
 @pytest.mark.parametrize("weighted", [True, False])
 def test_lifted_embeddings_are_codes_times_concept_vectors(weighted):
     layer = LiftEmbedding(4, codes=CODES, weighted=weighted)

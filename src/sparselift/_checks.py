@@ -2,13 +2,15 @@
 
 import reprlib
 import secrets
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from functools import wraps
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from sparselift._errors import InputError, OptionError
 
 T = TypeVar("T")
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def whole_number(name: str, value: object, *, least: int, most: int | None = None) -> int:
@@ -63,6 +65,19 @@ def as_list(values: Any, name: str) -> list[Any]:
     if isinstance(values, Mapping | Set) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list, in order; got {type(values).__name__}.")
     return list(values)
+
+
+def texts_or_x(method: Method) -> Method:
+    """Let a method take its first argument as ``texts=`` or, as scikit-learn names it, ``X=``."""
+
+    @wraps(method)
+    def call(self: Any, *arguments: Any, **options: Any) -> Any:
+        named = [options.pop(name) for name in ("texts", "X") if name in options]
+        if len(named) > 1 or (named and arguments):
+            raise TypeError(f"{method.__name__}() got its texts twice.")
+        return method(self, *named, *arguments, **options)
+
+    return cast(Method, call)
 
 
 def as_texts(texts: Any, name: str = "texts") -> list[str]:

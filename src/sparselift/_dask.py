@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -96,9 +97,16 @@ def check_workers(client: Any) -> dict[str, int]:
 
 def share(model: object) -> Any:
     """A stand-in for the model in a graph, so that each worker gets it only once."""
+    dask = require("dask", extra="dask")
     try:
         client = require("distributed", extra="dask").Client.current()
     except ValueError:  # Dask's local schedulers will run the graph.
-        return require("dask", extra="dask").delayed(model, traverse=False)
+        return dask.delayed(model, traverse=False)
     check_workers(client)
-    return client.scatter([model], broadcast=True, hash=False)[0]
+    # Dask drops the spare copies of scattered data, and a lost worker may hold the last one. The
+    # result of a task can always be made again. As bytes, the scheduler need not import it.
+    packed = require("cloudpickle", extra="dask").dumps(model)
+    with dask.config.set(
+        {"distributed.admin.large-graph-warning-threshold": 2 * len(packed) + 10**7}
+    ):
+        return client.submit(pickle.loads, packed, pure=False)

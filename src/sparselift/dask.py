@@ -12,6 +12,7 @@ import numpy as np
 
 from sparselift._dask import share
 from sparselift._errors import InputError, listing, require
+from sparselift._read.datasets.columns import joined, listed
 
 __all__ = ["encode", "predict"]
 
@@ -21,7 +22,7 @@ dask, da, db, dd, pd = (
 )
 
 
-def encode(encoder: Any, texts: Any, *, text: str | None = None) -> Any:
+def encode(encoder: Any, texts: Any, *, text: str | list[str] | None = None) -> Any:
     """A Dask array with the encoder's row for each text, in order.
 
     Parameters
@@ -30,8 +31,9 @@ def encode(encoder: Any, texts: Any, *, text: str | None = None) -> Any:
         The array's chunks are CSR matrices or dense arrays, as this encoder's rows are.
     texts : Dask bag, series or data frame, or the path of a Parquet file or folder
         A missing text in a series or a column counts as empty.
-    text : str, optional
-        The text column. By default the one named ``text``, or the only one that holds strings.
+    text : str or list of str, optional
+        The text column, or several to join. By default the one named ``text``, or the only one that
+        holds strings.
 
     Examples
     --------
@@ -47,15 +49,15 @@ def encode(encoder: Any, texts: Any, *, text: str | None = None) -> Any:
     return da.concatenate(chunks, allow_unknown_chunksizes=True)
 
 
-def predict(model: Any, texts: Any, *, text: str | None = None) -> Any:
+def predict(model: Any, texts: Any, *, text: str | list[str] | None = None) -> Any:
     """A classifier's answer for each text, in order.
 
     A bag gives a bag of ``Prediction``. Anything else gives a Dask data frame: the input's columns,
     then ``prediction``, which is the likeliest label or missing where the model abstains, and
     ``confidence``. For several labels a text, use a bag. ``texts`` and ``text`` are as in
-    ``encode``.
+    ``encode``, but the columns that the model remembers come first.
     """
-    texts, column = _collection(texts, text)
+    texts, column = _collection(texts, text, getattr(model, "text_column_", None))
     if isinstance(texts, db.Bag):
         return db.from_delayed(_apply(_classify_part, model, texts))
     if column is None:
@@ -68,11 +70,14 @@ def predict(model: Any, texts: Any, *, text: str | None = None) -> Any:
     return dd.from_delayed(parts, empty, texts.divisions, verify_meta=False)
 
 
-def _collection(texts: Any, text: str | None) -> tuple[Any, Any]:
-    """The collection, and its text column if it has columns."""
+def _collection(texts: Any, text: Any, prefer: Any = None) -> tuple[Any, Any]:
+    """The collection, and its text column or a list of several, if it has columns."""
     if isinstance(texts, str | os.PathLike):
         try:
-            texts = dd.read_parquet(os.fspath(texts))
+            # As nanoseconds, Spark's INT96 times would wrap round after the year 2262.
+            arrow = require("pyarrow.dataset", extra="dask")
+            form = arrow.ParquetFileFormat(coerce_int96_timestamp_unit="us")
+            texts = dd.read_parquet(os.fspath(texts), dataset={"format": form})
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read {texts} as Parquet ({error}). Check the path.") from None
     if isinstance(texts, db.Bag | dd.Series):
@@ -85,9 +90,11 @@ def _collection(texts: Any, text: str | None) -> tuple[Any, Any]:
             f"got {type(texts).__name__}. Give texts in memory to the model itself."
         )
     strings = [name for name, kind in texts.dtypes.items() if _holds_strings(kind)]
+    if text is None and prefer and set(listed(prefer)) <= set(strings):
+        return texts, prefer
     if text is None and len(strings) == 1:
         return texts, strings[0]
-    if (text or "text") not in strings:
+    if not set(listed(text or "text")) <= set(strings):
         cause = "Name the text column" if text is None else f"{text!r} is no column of strings"
         raise InputError(f"{cause}. Those that hold strings are: {listing(strings) or 'none'}.")
     return texts, text or "text"
@@ -104,6 +111,9 @@ def _apply(job: Callable[..., Any], model: Any, texts: Any, *arguments: Any) -> 
 
 
 def _texts_of(part: Any) -> list[Any]:
+    if isinstance(part, pd.DataFrame):
+        cells = [_texts_of(column) for _, column in part.items()]
+        return [joined(row, range(len(row))) for row in zip(*cells, strict=True)]
     if isinstance(part, pd.Series):
         return part.astype(object).where(part.notna(), "").tolist()
     return list(part)

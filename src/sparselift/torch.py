@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -142,6 +143,15 @@ class DiscLSTM(_WordLayer):
         return f"{self._n_words}, {self.dim}, ngrams={self.ngrams}"
 
 
+def _without_cudnn(lstm: torch.nn.LSTM, *arguments: Any, **options: Any) -> Any:
+    """cuDNN by default rounds float32 to TF32's ten bits, and PyTorch's own kernels do not."""
+    enabled, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
+    try:
+        return torch.nn.LSTM.forward(lstm, *arguments, **options)
+    finally:
+        torch.backends.cudnn.enabled = enabled
+
+
 def stock_lstm(
     vectors: Vectors, *, ngrams: int = 2, dtype: torch.dtype = torch.float64
 ) -> tuple[torch.nn.LSTM, torch.nn.Linear]:
@@ -189,6 +199,8 @@ def stock_lstm(
     ones, keeping = np.ones(cells), np.where(np.arange(cells) < n, _SATURATED, -_SATURATED)
     slope = (_SATURATED if signs else small) * math.sqrt(dim)
     lstm = torch.nn.LSTM(dim, cells * dim, batch_first=True, dtype=dtype)
+    if dtype == torch.float32:
+        lstm.forward = partial(_without_cudnn, lstm)  # type: ignore[method-assign]
     linear = torch.nn.Linear(cells * dim, n * dim, bias=False, dtype=dtype)
     each = np.eye(dim)
     weights = {  # PyTorch stacks the input, forget, candidate and output gates.

@@ -9,6 +9,7 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -123,3 +124,18 @@ def test_a_pipeline_knows_synonyms_and_names_its_features():
     pipeline.fit(["dog cat horse", "piano guitar drum"], ["animal", "music"])
     assert pipeline.predict(["violin", "puppy"]).tolist() == ["music", "animal"]
     assert tuple(pipeline[:-1].get_feature_names_out()) == sl.load("en").names
+
+
+@pytest.mark.parametrize("dense", [False, True])
+def test_encoders_follow_scikit_learns_conventions(dense):
+    vectors = sl.Vectors.random(["dog", "piano"], 4, random_state=np.random.RandomState(1))
+    encoder, texts = sl.DiscEncoder(vectors) if dense else sl.LiftEncoder(), ["dog", "piano"]
+    expected = encoder.transform(texts)
+    for named in ({"texts": texts}, {"X": texts}):
+        for rows in (encoder.fit(**named).transform(**named), encoder.fit_transform(**named)):
+            assert (rows != expected).sum() == 0
+    with config_context(transform_output="pandas"):
+        assert make_pipeline(encoder, LinearSVC()).fit(texts, [0, 1]).predict(["piano"]) == [1]
+        assert hasattr(encoder.fit_transform(texts), "columns") == dense
+    framed = make_pipeline(encoder).set_output(transform="pandas")
+    assert hasattr(framed.fit_transform(texts), "columns") == dense

@@ -36,11 +36,19 @@ def test_pgvector_keeps_the_strongest_thousand_and_the_length():
 
 def test_qdrant_ids_are_unsigned_numbers_or_uuids_and_stay_different():
     own = str(uuid.UUID(int=0xABC))
-    ids = ["7", own, "07", "-7", str(1 << 64), own.upper()]
+    ids = ["7", own, "07", "-7", str(1 << 64), own[1:]]
     lines = written("qdrant", ids, ids, sp.csr_matrix((len(ids), 3)))
     points = [json.loads(line)["id"] for line in lines]
     assert points[:2] == [7, own]
     assert len({uuid.UUID(point) for point in points[1:]}) == 5
+
+
+@pytest.mark.parametrize("spell", [str.upper, "{{{}}}".format, lambda id: id.replace("-", "")])
+def test_qdrant_keeps_a_uuid_however_it_is_spelt(spell):
+    own = str(uuid.UUID(int=0xABC))
+    assert json.loads(written("qdrant", ids=[spell(own), "b"])[0])["id"] == own
+    with pytest.raises(InputError, match="one id to Qdrant"):
+        written("qdrant", ids=[spell(own), own])
 
 
 def test_elasticsearch_gets_an_action_and_positive_weights_for_each_text():
@@ -64,6 +72,8 @@ def test_elasticsearch_ids_are_limited_in_bytes():
         (["-1", "+1", "2.5"], ["-1", "+1", "2.5"]),
         (["spam", "ham"], ["1", "0"]),
         (["1", "nan"], ["0", "1"]),
+        (["1.1", "1.10", "2", "2.0"], ["0", "1", "2", "2"]),
+        (["1", "1.0"], ["1", "1.0"]),
         (["1_0", "2"], ["0", "1"]),
     ],
 )

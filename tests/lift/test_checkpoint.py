@@ -113,3 +113,32 @@ def test_a_checkpoint_of_format_1_still_opens(path, monkeypatch):
     vectors = sl.Vectors(["cat", "dog", "red", "blue"], [[9, 1], [8, 0], [0, 8], [1, 9]])
     codes = sl.lift(vectors, n_concepts=2, n_active=1, solver="admm", checkpoint=path)
     assert codes.similar("cat", n=1)[0].word == "dog"
+
+
+def test_a_resumed_lift_does_not_hold_its_file(path):
+    """Windows cannot replace a file that is mapped."""
+    vectors = blurred(500)
+    with interrupted(1):
+        sl.lift(vectors, n_concepts=8, checkpoint=path)
+    held, save = [], Checkpoint.save_if_due
+
+    def look_and_save(*arguments):
+        held.append(str(path) in maps.read_text())
+        save(*arguments)
+
+    if not (maps := Path("/proc/self/maps")).exists():
+        pytest.skip("needs Linux's list of mapped files")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Checkpoint, "save_if_due", look_and_save)
+        sl.lift(vectors, n_concepts=8, checkpoint=path)
+    assert set(held) == {False}
+
+
+@pytest.mark.usefixtures("cpu_as_gpu")
+def test_a_gpu_that_fills_up_in_mid_lift_is_an_input_error(torch, monkeypatch):
+    def fail(*_):
+        raise torch.cuda.OutOfMemoryError("Tried to allocate 2 GiB")
+
+    monkeypatch.setattr("sparselift._lift.tensors.solve_rows", fail)
+    with pytest.raises(sl.InputError, match=r"GPU has no room.*Codes\.extend"):
+        sl.lift(planted(), n_concepts=8, device="cuda")

@@ -1,14 +1,18 @@
 """``sparselift.dask``, and the commands over folders of Parquet files."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
 
 import sparselift as sl
+from sparselift._dask import PRIVATE
 from tests.lift.tables import planted
 
 db, dd = pytest.importorskip("dask.bag"), pytest.importorskip("dask.dataframe")
+pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
 from sparselift.dask import encode, predict  # noqa: E402
 
 TEXTS = [f"w{i % 3} w{i % 3 + 12} w{i}" for i in range(24, 54)] + ["", "ᚠᚢᚦ"]
@@ -147,3 +151,51 @@ def test_a_refused_folder_leaves_nothing(cli, folder, monkeypatch, odd, flags, c
     assert done.code == code
     assert message in done.err
     assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_a_job_outlives_the_loss_of_every_copy_of_the_model(codes):
+    distributed, encoder = pytest.importorskip("distributed"), sl.LiftEncoder(codes)
+    with distributed.Client(n_workers=1, processes=False, **PRIVATE) as client:
+        rows = encode(encoder, db.from_sequence(TEXTS, npartitions=2))
+        distributed.wait(distributed.futures_of(rows))
+        (address,) = client.nthreads()
+        client.cluster.scale(2)
+        client.wait_for_workers(2)
+        client.sync(client.cluster.scheduler.remove_worker, address, stimulus_id="test")
+        assert (sp.csr_matrix(rows.compute()) != encoder.transform(TEXTS)).nnz == 0
+
+
+def test_several_text_columns_are_joined(cli, codes, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    for name in "ab":
+        FRAME.assign(title="w1").to_parquet(f"in/{name}.parquet")
+    model.save("my.model", text_column=["title", "body"])
+    expected = [p.confidence for p in model.classify([f"w1\n{text}".strip() for text in TEXTS])] * 2
+    assert cli("predict", "my.model", "in", "-o", "out").code == 0
+    for found in (pd.read_parquet("out"), predict(sl.load("my.model"), "in").compute()):
+        assert found["confidence"].tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "time",
+    [np.array(["9999-12-31"], "M8[us]"), np.array(["2024-01-01T00:00:00.000000001"], "M8[ns]")],
+)
+def test_sparks_columns_come_out_as_they_went_in(cli, codes, model, time, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    key = b"org.apache.spark.sql.parquet.row.metadata"
+    note = json.dumps({"type": "struct", "fields": [{"name": "text"}, {"name": "until"}]})
+    table = pa.table({"text": ["w1"], "until": time}, metadata={key: note})
+    for name in "ab":
+        pq.write_table(table, f"in/{name}.parquet", use_deprecated_int96_timestamps=True)
+    codes.save("my.codes")
+    assert cli("encode", "in", "-o", "out", "--codes", "my.codes").code == 0
+    written = pq.read_table("out/a-00000.parquet")
+    assert written["until"].equals(table["until"])
+    added = json.loads(written.schema.metadata[key])["fields"][2:]
+    assert [(field["name"], field["type"]["elementType"]) for field in added] == [
+        ("concepts", "integer"),
+        ("weights", "float"),
+    ]
+    assert predict(model, "in").compute()["until"].iloc[0].year == int(str(time[0])[:4])

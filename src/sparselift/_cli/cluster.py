@@ -46,7 +46,7 @@ def extend_parts(
     scheduler: str | None,
     workers: int | None,
     jobs: int,
-    prefer: str | None = None,
+    prefer: str | list[str] | None = None,
 ) -> None:
     """Write a new folder of Parquet files: the input's columns, then those of ``make``."""
     from sparselift._dask import connect, share
@@ -65,14 +65,14 @@ def extend_parts(
     check_output(output)
     dask = require("dask", extra="dask")
     with reading.open_texts(max(files, key=os.path.getsize), prefer) as table:
-        column = table.columns[table.text_index]
-    plan = parts.plan(Path(texts), files, column, list(make(model, [])))
+        columns = [table.columns[at] for at in table.text_indices]
+    plan = parts.plan(Path(texts), files, columns, list(make(model, [])))
     draft = output.resolve().with_name(f".{output.name[:64]}.{secrets.token_hex(4)}.tmp")
     draft.mkdir()
     try:
         with connect(scheduler, workers, jobs):
             shared, extend = share(model), dask.delayed(parts.extend)
-            tasks = [extend(part, draft, column, make, shared) for part in plan]
+            tasks = [extend(part, draft, columns, make, shared) for part in plan]
             counts = dask.compute(*tasks, num_workers=thread_count(jobs))
         draft.rename(output)
     finally:

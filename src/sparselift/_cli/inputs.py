@@ -78,12 +78,14 @@ class LabelledReading(Reading):
         Option("--label-separator", help="What stands between several labels in one cell."),
     ] = None
 
-    def read(self, path: "StrPath", *, require_labels: bool = True) -> "Dataset":
+    def read(
+        self, path: "StrPath", *, require_labels: bool = True, prefer: "Columns" = None
+    ) -> "Dataset":
         """A whole data set."""
-        from sparselift._read.datasets.read import read_dataset
+        from sparselift._read.datasets.read import read_whole
 
         options = asdict(self) | {"text": _columns(self.text), "label": _columns(self.label)}
-        data = read_dataset(str(path), require_labels=require_labels, **options)
+        data = read_whole(str(path), require_labels=require_labels, prefer=prefer, **options)
         labels = "" if data.label_column is None else f", labels from {data.label_column!r}"
         say(f"Read {len(data):,} rows: texts from {data.text_column!r}{labels}.")
         return data

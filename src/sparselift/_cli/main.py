@@ -23,6 +23,7 @@ from sparselift._cli.interrupt import INTERRUPTED, stop_promptly
 from sparselift._cli.lift import lift
 from sparselift._cli.predict import predict
 from sparselift._cli.recover import recover
+from sparselift._cli.repeats import WarnsOfRepeats
 from sparselift._cli.search import search
 from sparselift._cli.terminal import Notices, say
 from sparselift._cli.test import assess
@@ -34,6 +35,7 @@ from sparselift._threads import plain_interrupts
 BAD_DATA, BAD_USAGE = 1, 2
 
 app = typer.Typer(
+    cls=WarnsOfRepeats,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparselift._checks import as_texts, whole_number
+from sparselift._checks import as_seed, as_texts, whole_number
 from sparselift._errors import InputError, listing, warn
 from sparselift._threads import spans
 from sparselift._types import Array, StrPath
@@ -119,7 +119,7 @@ class Vectors:
     def random(cls, words: Iterable[str], dim: int, *, random_state: int = 0) -> Self:
         """Rademacher vectors: each entry is 1/√dim or -1/√dim, with equal chance."""
         names, dim = as_texts(words, "words"), whole_number("dim", dim, least=1)
-        rng = np.random.default_rng(whole_number("random_state", random_state, least=0))
+        rng = np.random.default_rng(as_seed(random_state))
         size = np.float32(dim**-0.5)
         return cls(names, np.where(rng.integers(0, 2, (len(names), dim), dtype=bool), size, -size))
 

@@ -42,6 +42,8 @@ class LiftEncoder(TextEncoder):
     (2, 1000)
     """
 
+    _sparse = True
+
     def __init__(
         self,
         codes: CodesSource = "en",

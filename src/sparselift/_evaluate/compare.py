@@ -10,7 +10,7 @@ from os import PathLike
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sparselift._checks import as_texts, one_of, whole_number
+from sparselift._checks import as_seed, as_texts, one_of, whole_number
 from sparselift._codes.bundled import CodesSource, resolve_codes
 from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError, OptionError
@@ -81,7 +81,7 @@ def evaluate(
     chosen, cores = find_methods(as_texts(methods, "methods")), thread_count(n_jobs)
     one_of("model", model, MODELS)
     ngrams = whole_number("ngrams", ngrams, least=1)
-    seed = whole_number("random_state", random_state, least=0)
+    seed = as_seed(random_state)
     sample = None if sample is None else whole_number("sample", sample, least=2)
     if test is None:
         n_folds = whole_number("folds", folds, least=2)

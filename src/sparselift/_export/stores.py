@@ -5,6 +5,7 @@ import math
 import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, BinaryIO
@@ -20,7 +21,8 @@ ELASTICSEARCH_ID_BYTES = 512
 
 _COPY_SPECIAL = re.compile(r"[\\\x01-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_HYPHENATED = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_UUID = re.compile(rf"(?i)[0-9a-f]{{32}}|(urn:uuid:)?{_HYPHENATED}|\{{{_HYPHENATED}\}}")
 
 
 @dataclass(frozen=True)
@@ -96,20 +98,24 @@ def _pgvector(batches: Iterable[Encoded]) -> Iterator[str]:
 
 
 def _point_id(id: str) -> int | str:
-    """Qdrant takes an unsigned 64-bit number or a UUID. Any other id names a UUID."""
+    """Qdrant takes an unsigned 64-bit number or a UUID in any usual form. Other ids name one."""
     if re.fullmatch(r"0|[1-9][0-9]{0,19}", id) and int(id) < 1 << 64:
         return int(id)
-    return id if _UUID.fullmatch(id) else str(uuid.uuid5(uuid.NAMESPACE_OID, _valid(id)))
+    own = _UUID.fullmatch(id)
+    return str(uuid.UUID(id.lower()) if own else uuid.uuid5(uuid.NAMESPACE_OID, _valid(id)))
 
 
 def _qdrant(batches: Iterable[Encoded]) -> Iterator[str]:
     """A point a line."""
+    seen: dict[int | str, str] = {}
     for batch in batches:
         entries = _entries(batch.rows)
         for id, text, (columns, values) in zip(batch.ids, batch.texts, entries, strict=True):
+            if (first := seen.setdefault(point := _point_id(id), id)) != id:
+                raise InputError(f"{first!r} and {id!r} are one id to Qdrant. Give each its own.")
             vector = {"concepts": {"indices": columns, "values": list(map(float, values))}}
             payload = {"id": _valid(id), "text": _valid(text)}
-            yield json.dumps({"id": _point_id(id), "vector": vector, "payload": payload})
+            yield json.dumps({"id": point, "vector": vector, "payload": payload})
 
 
 def _elasticsearch(batches: Iterable[Encoded]) -> Iterator[str]:
@@ -136,14 +142,15 @@ def _svmlight(batches: Iterable[Encoded]) -> Iterator[str]:
 
 
 def number_labels(labels: Iterable[str]) -> dict[str, str]:
-    """svmlight's label for each: itself if all are numbers, else its place in sorted order."""
-    names = sorted(set(labels))
-    try:
-        if all(name.isascii() and "_" not in name and math.isfinite(float(name)) for name in names):
-            return {name: name for name in names}
-    except ValueError:
-        pass
-    return {name: str(number) for number, name in enumerate(names)}
+    """svmlight's label for each: itself if all are different numbers, else its place in order."""
+    classes = {name: re.sub(r"^(-?\d+)\.0+$", r"\1", name) for name in sorted(set(labels))}
+    names = sorted(set(classes.values()))
+    with suppress(ValueError):
+        numbers = {float(name) for name in names if name.isascii() and "_" not in name}
+        if len(numbers) == len(names) and all(map(math.isfinite, numbers)):
+            return {name: name for name in classes}
+    places = {name: str(number) for number, name in enumerate(names)}
+    return {name: places[its_class] for name, its_class in classes.items()}
 
 
 _FORMS = {

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparselift._checks import one_of, whole_number
+from sparselift._checks import as_seed, one_of, whole_number
 from sparselift._codes.basis import Basis, Space
 from sparselift._codes.codes import MOST_CONCEPTS, Codes
 from sparselift._codes.frequencies import as_frequencies
@@ -102,7 +102,7 @@ def lift(
     if n_active is not None and n_active is not N_ACTIVE:
         n_active = whole_number("n_active", n_active, least=1, most=n_concepts)
     state = _SOLVERS[one_of("solver", solver, list(_SOLVERS))]()
-    random_state = whole_number("random_state", random_state, least=0)
+    random_state = as_seed(random_state)
     thread_count(n_jobs)
     check_language(language)
     shares = None if frequencies is None else as_frequencies(frequencies, vectors.words)

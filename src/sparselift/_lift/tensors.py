@@ -6,6 +6,8 @@ product and three element-wise operations. Nothing but the error and G's diagona
 the host until the end.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -59,9 +61,25 @@ def solve_rows(targets: Tensor, gram: Tensor, start: Tensor, alphas: Tensor, ste
     return last
 
 
+@contextmanager
+def _needing_room() -> Iterator[None]:
+    """Turn a full GPU into a refusal. torch's allocator, CUDA and cuBLAS each say it their way."""
+    try:
+        yield
+    except RuntimeError as error:
+        said = "out of memory" in str(error) or "ALLOC_FAILED" in str(error)
+        if not said and not isinstance(error, torch.cuda.OutOfMemoryError):
+            raise
+        raise InputError(
+            "The GPU has no room for this lift. Free some of its memory, use the device 'cpu', or "
+            "lift the commonest words and give the rest codes with Codes.extend."
+        ) from None
+
+
 class TensorFactor(Factor):
     """X and Y as dense tensors, with their rows in the order in which words join."""
 
+    @_needing_room()
     def __init__(self, x: Centred, start: Snapshot, n_jobs: int, device: torch.device) -> None:
         super().__init__(x, start, n_jobs)
         self._device = device
@@ -92,14 +110,17 @@ class TensorFactor(Factor):
     def tolerance(self) -> float:
         return min(super().tolerance(), _TOLERANCE)
 
+    @_needing_room()
     def gram_diagonal(self) -> Array:
         return self._gram.diagonal().cpu().numpy().copy()
 
+    @_needing_room()
     def _norms(self) -> tuple[float, float]:
         sums = (self._xx, self._gram, self._cross)
         xx, gram, cross = torch.stack([s.double().square().sum() for s in sums]).tolist()
         return xx, gram - 2 * cross
 
+    @_needing_room()
     def _apply(self, block: slice, rule: rules.Rule) -> None:
         gram, cross = self._gram.clone(), self._cross.clone()
         whole = self._rows(block)
@@ -151,6 +172,7 @@ class TensorFactor(Factor):
             self._previous[rows] = y
         return new
 
+    @_needing_room()
     def fetch(self) -> Snapshot:
         for block in spans(self.n_admitted, self._pieces_at_once):
             y = _sparse(self._y[self._rows(block)])
@@ -171,13 +193,7 @@ class TensorFactor(Factor):
         return torch.tensor(array, device=self._device)
 
     def _zeros(self, width: int) -> Tensor:
-        try:
-            return torch.zeros(len(self.x), width, dtype=torch.float32, device=self._device)
-        except torch.cuda.OutOfMemoryError:
-            raise InputError(
-                f"{self._device} has no room for {len(self.x):,} words × {width:,} numbers. "
-                "Lift the commonest words, and give the rest codes with Codes.extend."
-            ) from None
+        return torch.zeros(len(self.x), width, dtype=torch.float32, device=self._device)
 
     def _fill(self, dense: Tensor, rows: Rows) -> None:
         words = np.repeat(np.arange(len(dense)), np.diff(rows[0]))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from sparselift._checks import as_texts, whole_number
+from sparselift._checks import as_seed, as_texts, whole_number
 from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError, warn
 from sparselift._recover.bags import recover
@@ -49,7 +49,7 @@ def audit(
     """
     texts, dim = as_texts(texts), as_vectors(vectors).matrix.shape[1]
     sample = whole_number("sample", sample, least=1)
-    random_state = whole_number("random_state", random_state, least=0)
+    random_state = as_seed(random_state)
     if not texts:
         raise InputError("There are no texts to audit.")
     if rows is not None:

@@ -36,6 +36,7 @@ def table(save):
         ({"review": KINDS, "content": LONG}, ("content", "review")),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*To join subject and body")
 def test_columns_are_found_by_name_or_content(columns, chosen, table):
     data = read_dataset(table(**columns))
     assert (data.text_column, data.label_column, len(data)) == (*chosen, 4)
@@ -94,11 +95,11 @@ def test_impossible_options(options, message, table):
 
 def test_flags_count_from_one_and_a_header_of_that_name_wins(table, capsys):
     path = table(**{"id": range(4), "text": SHORT, "1": KINDS})
-    data = LabelledReading(text="2", label="1").read(path)
+    data = LabelledReading(text=["2"], label=["1"]).read(path)
     assert (data.texts, data.labels) == (SHORT, KINDS)
     assert "Read 4 rows: texts from 'text', labels from '1'." in capsys.readouterr().err
     with pytest.raises(OptionError, match="no column '0'"):
-        LabelledReading(text="0").read(path)
+        LabelledReading(text=["0"]).read(path)
 
 
 def test_labels_that_are_usual_header_names_do_not_make_a_header(save):
@@ -124,14 +125,14 @@ def test_padding_alone_is_trimmed_quietly(table):
 
 def test_rows_without_a_label_are_named_and_empty_texts_are_kept(save):
     path = save("text,label\n,a\nLate,\nFine,b\nTotal: 3\n")
-    with pytest.warns(UserWarning, match="skipped 2 rows without a label, at lines 3, 5"):
+    with pytest.warns(UserWarning, match="skipped 2 rows without a label, at rows 3, 5"):
         data = read_dataset(path)
     assert (data.texts, data.labels, data.rows) == (["", "Fine"], ["a", "b"], [2, 4])
     assert read_dataset(path, require_labels=False).labels == ["a", "", "b", ""]
 
 
 def test_files_joined_end_to_end_lose_their_repeated_header(save):
-    with pytest.warns(UserWarning, match="header where it is repeated, at line 4"):
+    with pytest.warns(UserWarning, match="header where it is repeated, at row 4"):
         data = read_dataset(save("\ufefftext,label\nLate,a\nFine,b\n" * 2))
     assert data.labels == KINDS
 

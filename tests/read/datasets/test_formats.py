@@ -263,7 +263,7 @@ def test_one_of_several_tables_in_an_archive_can_be_named(save):
         ('{"text": "a", "label": "b"}\n{"text": "c", "lab\n', "line 2: the JSON is invalid"),
         ('[{"text": "a", "label": "b"},\n{"text": "c",\n', "line 2: the JSON is invalid"),
         ('{"text": "a", "label": "b"}\n[1]\n', "line 2: this is not an object"),
-        ("text,label\nfine,a\nlate, again,b\n", "line 3: the row has 3 cells"),
+        ("text,label\nfine,a\nlate, again,b\n", "row 3: the row has 3 cells.*--separator"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
 )

@@ -73,10 +73,10 @@ def test_quotes_that_were_not_doubled(save):
     assert data.texts == ['"Great" they said', 'They said "no", twice', 'A 5" screen']
 
 
-def test_a_letter_in_a_cell_keeps_its_lines_and_rows_keep_their_numbers(save):
+def test_a_letter_in_a_cell_keeps_its_lines_and_rows_are_a_spreadsheets(save):
     letter = "Hello, team\n\nmy card, it never came\nThanks"
     data = read_dataset(save(f'text,label\n"{letter}",a\n\nFine,b\n'))
-    assert (data.texts, data.rows) == ([letter, "Fine"], [2, 7])
+    assert (data.texts, data.rows) == ([letter, "Fine"], [2, 4])
 
 
 def test_a_long_cell_nul_and_other_separators_of_lines_stay_in_their_text(save):

@@ -12,8 +12,8 @@ def read(path, **options):
     with open_table(path, **options) as table:
         batches = list(table.batches(2))
     assert all(0 < len(batch.rows) <= 2 for batch in batches)
-    rows = [row for batch in batches for row in batch.rows]
-    assert [text for b in batches for text in b.texts] == [row[table.text_index] for row in rows]
+    rows, (at,) = [row for batch in batches for row in batch.rows], table.text_indices
+    assert [text for b in batches for text in b.texts] == [row[at] for row in rows]
     return table.columns, rows
 
 
@@ -57,7 +57,7 @@ def test_a_csv_of_one_column(content, texts, save):
 def test_every_row_and_column_is_kept_as_it_is(save):
     with open_table(save("id,Body,label\n1,Late, A \n\n2,,\n3,Fine\n")) as table:
         (batch,) = table.batches(10)
-    assert (table.columns, table.text_index) == (["id", "Body", "label"], 1)
+    assert (table.columns, table.text_column) == (["id", "Body", "label"], "Body")
     assert batch.rows == [["1", "Late", " A "], ["2", "", ""], ["3", "Fine", ""]]
     assert batch.numbers == [2, 4, 5]
 
@@ -72,9 +72,9 @@ def test_the_preferred_column_settles_a_doubt_but_need_not_exist(save):
     with pytest.raises(InputError, match="ambiguous"):
         read(path, prefer="body")
     with open_table(path, prefer="Comment") as table:
-        assert table.text_index == 1
+        assert table.text_indices == [1]
     with open_table(path, text=0, prefer="comment") as table:
-        assert table.text_index == 0
+        assert table.text_indices == [0]
     assert read(save("Anliegen\nWo\n"), prefer="Anliegen") == (["Anliegen"], [["Wo"]])
 
 

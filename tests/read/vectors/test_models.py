@@ -98,6 +98,14 @@ def test_model2vec_gives_whole_words(tokeniser, tmp_path):
     assert np.array_equal(found.matrix, MATRIX[[1, 3, 4]])
 
 
+@pytest.mark.parametrize("tokeniser", [WORDPIECE, UNIGRAM, BYTES])
+def test_model2vec_keeps_tokens_of_several_words(tokeniser, tmp_path):
+    added = [{"id": 0, "content": "[PAD]", "special": True}, {"id": 7, "content": "são paulo"}]
+    found = Vectors.read(static_model(tmp_path, tokeniser | {"added_tokens": added}))
+    assert found.words == ("the", "café", "!", "são paulo")
+    assert np.array_equal(found.matrix[-1], MATRIX[7])
+
+
 def test_model2vec_with_shared_rows_and_weights(tmp_path):
     tensors = {"mapping": np.array([0, 7, 0, 7, 2]), "weights": np.array([1, 2, 1, 0.5, 1])}
     static_model(tmp_path, WORDPIECE, embeddings=MATRIX.astype(np.int8), **tensors)
@@ -126,6 +134,8 @@ def test_hub_addresses(tmp_path, save, monkeypatch):
     assert Vectors.read("hf://me/set/en/a.vec").words == ("river",)
     assert Vectors.read("hf://datasets/me/set@v2/a.vec").words == ("river",)
     assert calls == [("me/set", "en/a.vec", "model", None), ("me/set", "a.vec", "dataset", "v2")]
+    Vectors.read("hf://models/me/set@refs/pr/3/en/a.vec")
+    assert calls[-1] == ("me/set", "en/a.vec", "model", "refs/pr/3")
     static_model(tmp_path, WORDPIECE)
     assert len(Vectors.read("hf://me/static")) == 3
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", fail)

@@ -80,6 +80,15 @@ def named(grid: Grid, name: str) -> list[int]:
     )
 
 
+def preferred(grid: Grid, prefer: Columns) -> list[int]:
+    """The indices of the text columns that a model or an index remembers, if the table has any."""
+    found = {name: named(grid, str(name)) for name in listed(prefer) if grid.named}
+    missing = [name for name in found if not found[name]]
+    if 0 < len(missing) < len(found):
+        warn(f"{grid.name} has no {listing(missing)}, so its texts lack that part. Add the column.")
+    return [at for indices in found.values() for at in indices]
+
+
 def titles(columns: list[str], indices: Sequence[int]) -> Any:
     """The name of one column, or a list of the names of several."""
     found = list(dict.fromkeys(columns[at] for at in indices))
@@ -151,6 +160,7 @@ def _subject_and_body(grid: Grid, sample: Sequence[Row], among: list[int], text:
     if not subjects or text not in subjects:
         return [subjects[0], text] if subjects else []
     bodies = _best_named(grid, [at for at in among if at not in subjects], names.TEXT)
+    bodies = [at for at in bodies if grid.columns.count(grid.columns[at]) == 1]
     return next(([text, at] for at in bodies if is_prose(at)), [])
 
 

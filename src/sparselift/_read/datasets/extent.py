@@ -21,7 +21,7 @@ Cells = Iterator[tuple[object, int, int]]
 # A row or a cell, its place if it gives one, and the start of a value inside it.
 _XLSX = re.compile(
     rb"""<(?:\w++:)?(row|c)(?=[\s/>])(?:[^<>]*?\sr\s*+=\s*+["']([A-Za-z]{0,9})(\d{1,12}))?"""
-    rb"[^<>]*+>(?:(?<!/>)\s*+(<)(?!/))?"
+    rb"[^<>]*+>(?=(?<!/>)\s*+(<)[^/]|)"
 )
 _XLS_CELLS = {0x006, 0x0BD, 0x0D6, 0x0FD, 0x203, 0x204, 0x205, 0x27E}
 _XLS_RUN, _XLS_START, _XLS_DIMENSIONS, _XLS_PASSWORD = 0x0BD, 0x809, 0x200, 0x02F

@@ -69,9 +69,7 @@ def labels_in(name: str, cells: Sequence[str], separator: str | None) -> list[tu
     ]
     if merged:
         more = f"; and {len(merged) - 5:,} more" if len(merged) > 5 else ""
-        warn(
-            f"{name}: merged labels that differ only in form: {'; '.join(merged[:5])}{more}."
-        )
+        warn(f"{name}: merged labels that differ only in form: {'; '.join(merged[:5])}{more}.")
     labels = {
         cell: tuple(dict.fromkeys(chosen[key] for key in map(_key, items) if key))
         for cell, items in parts.items()

@@ -12,6 +12,7 @@ from sparselift._read.datasets.quoting import guess_quoting, split_rows
 WHOLE_LINES = "If each line is one text, give --separator none or separator='none'."
 _LABEL = r"__label__((?:[^\s,]|,(?![\s,]|__label__|\Z))*+)"
 _MARKED = re.compile(rf"(?<![^\s,]){_LABEL}(?:,++|\s++,(?!\S))?\s*")
+_FIRST_MARKED = re.compile(r"(?>.*?__label__)(?<!\S.{9})")
 _BEFORE_QUOTE = re.compile(rf'^((?:{_LABEL},?[ \t]*+)+?)[ \t]?(?=")')
 _CODE = re.compile(
     r"[-+]?\d{1,4}(\.\d)?|[A-Z]+:[a-z]+|[^\W_]+(_[^\W_]+)+"
@@ -31,7 +32,8 @@ def opens_sentence(word: str) -> bool:
 
 def is_fasttext(sample: Sequence[str]) -> bool:
     filled = [line for line in sample if line.strip()]
-    marked = [found[1] for line in filled if (found := _MARKED.search(line))]
+    # In a CSV, the labels touch the separator on one side or the other.
+    marked = [_MARKED.findall(line)[-1] for line in filled if _FIRST_MARKED.match(line)]
     in_cells = all(re.search(r"[,;]\S", label) for label in marked)
     many = 2 * len(marked) >= len(filled) or any(map(_BEFORE_QUOTE.match, filled[:20]))
     return many and not in_cells

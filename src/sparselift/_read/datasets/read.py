@@ -113,12 +113,27 @@ def read_dataset(
     >>> data.texts, data.labels, data.rows
     (['Where is it?', 'Charged twice'], ['delivery', 'billing'], [2, 3])
     """
+    layout = {"encoding": encoding, "separator": separator, "quote": quote, "header": header}
+    return read_whole(path, text, label, require_labels, label_separator, None, **layout)
+
+
+def read_whole(
+    path: StrPath,
+    text: Columns,
+    label: Columns,
+    require_labels: bool,
+    label_separator: str | None,
+    prefer: Columns = None,
+    **layout: Any,
+) -> Dataset:
+    """``read_dataset``, which can also ``prefer`` text columns as ``open_table`` does."""
     if label_separator is not None and not (label_separator and isinstance(label_separator, str)):
         raise OptionError(f"label_separator must be a string such as '|'; got {label_separator!r}.")
     needed = require_labels or label is not None
-    layout = {"encoding": encoding, "separator": separator, "quote": quote, "header": header}
-    wanted = columns.wanted_for(text, label, labels=needed, whole=True, **layout)
+    prefer = None if text is not None else prefer or None
+    wanted = columns.wanted_for(text, label, prefer, labels=needed, whole=True, **layout)
     with open_grid(path, wanted) as grid:
+        text = columns.preferred(grid, prefer) or text
         text_at, label_at = _choose(grid, text, label, require_labels)
         rows, texts, cells = _collect(grid, text_at, label_at)
     if label_separator is None and grid.columns in _DOCCANO_CSV:

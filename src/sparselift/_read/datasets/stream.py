@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sparselift._errors import InputError, listing, warn
+from sparselift._errors import InputError
 from sparselift._read.datasets import columns
 from sparselift._read.datasets.formats import open_grid
 from sparselift._read.datasets.grid import Column, Columns, Grid, no_rows, peek_rows
@@ -76,14 +76,6 @@ def open_table(
         sample, grid.rows = peek_rows(grid.rows)
         if not sample:
             raise no_rows(grid.name)
-        found = columns.find(grid, text, "text") or _preferred(grid, columns.listed(prefer))
+        found = columns.find(grid, text, "text") or columns.preferred(grid, prefer)
         labels = columns.labels_by_name(grid, ()) if len(grid.columns) > 1 else []
         yield Table(grid, found or [columns.choose_text(grid, sample, labels)])
-
-
-def _preferred(grid: Grid, names: list[Column]) -> list[int]:
-    found = {name: columns.named(grid, str(name)) for name in names if grid.named}
-    missing = [name for name in found if not found[name]]
-    if 0 < len(missing) < len(found):
-        warn(f"{grid.name} has no {listing(missing)}, so its texts lack that part. Add the column.")
-    return [at for indices in found.values() for at in indices]

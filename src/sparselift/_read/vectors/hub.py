@@ -5,7 +5,6 @@ import re
 from sparselift._errors import InputError, OptionError
 from sparselift._read.vectors import model2vec, spacy
 
-_ADDRESS = re.compile(r"hf://?(datasets/)?([^/@]+/[^/@]+)(?:@([^/]+))?(?:/(.*))?")
 _MODEL_FILES = [
     *(f"vocab/{name}" for name in spacy.FILES),
     *(f"{folder}{name}" for folder in ("", "0_StaticEmbedding/") for name in model2vec.FILES),
@@ -14,13 +13,13 @@ _MODEL_FILES = [
 
 def download(address: str) -> str:
     """Where the Hub's cache holds a file, or the vectors of a whole model. Fetched if need be."""
-    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub import hf_hub_download, parse_hf_uri, snapshot_download
 
-    parts = _ADDRESS.fullmatch(address)
-    if not parts:
-        raise OptionError(f"{address} must be hf://owner/repo or hf://owner/repo/file.")
-    dataset, repo, revision, file = parts.groups()
-    kind = "dataset" if dataset else "model"
+    try:
+        parts = parse_hf_uri(re.sub("^hf:/+", "hf://", address).rstrip("/"))
+    except ValueError as error:
+        raise OptionError(f"{address} must be hf://owner/repo or hf://owner/repo/file.") from error
+    repo, file, kind, revision = parts.id, parts.path_in_repo, parts.type, parts.revision
     try:
         if file:
             return hf_hub_download(repo, file, repo_type=kind, revision=revision)

@@ -52,6 +52,7 @@ def _words(tokeniser: dict[str, Any]) -> Iterator[tuple[str, int]]:
     ids = vocab if isinstance(vocab, dict) else {token: at for at, (token, _) in enumerate(vocab)}
     added = tokeniser.get("added_tokens") or []
     special = {token["content"] for token in added if token.get("special")}
+    plain = {token["content"] for token in added}  # Such as "new york": matched as it is written.
     ids = {token["content"]: token["id"] for token in added} | ids
     steps = json.dumps(
         [tokeniser.get("normalizer"), tokeniser.get("pre_tokenizer")], ensure_ascii=False
@@ -61,14 +62,14 @@ def _words(tokeniser: dict[str, Any]) -> Iterator[tuple[str, int]]:
     for token, row in sorted(ids.items(), key=lambda item: item[1]):
         if token in special or token.startswith("[unused") or (inside and token.startswith(inside)):
             continue
-        word = token.removeprefix(start)
-        if start == "Ġ":
+        word, whole = token.removeprefix(start), token in plain and not (start and start in token)
+        if start == "Ġ" and not whole:
             word = _from_visible_bytes(word)
         # Punctuation and the characters of scripts without spaces are words wherever they stand.
         alone = (
             len(word) == 1 and start + token not in ids and (word > "\u2e80" or not word.isalnum())
         )
-        if (token.startswith(start) or alone) and word.strip():
+        if (token.startswith(start) or alone or whole) and word.strip():
             yield word.replace("▁", " ") if start == "▁" else word, row
 
 
