@@ -77,7 +77,9 @@ def _collection(texts: Any, text: Any, prefer: Any = None) -> tuple[Any, Any]:
             # As nanoseconds, Spark's INT96 times would wrap round after the year 2262.
             arrow = require("pyarrow.dataset", extra="dask")
             form = arrow.ParquetFileFormat(coerce_int96_timestamp_unit="us")
-            texts = dd.read_parquet(os.fspath(texts), dataset={"format": form})
+            # Dask reads through this format only when the partitioning is spelt out.
+            reading = {"format": form, "partitioning": {"flavor": "hive"}}
+            texts = dd.read_parquet(os.fspath(texts), dataset=reading)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read {texts} as Parquet ({error}). Check the path.") from None
     if isinstance(texts, db.Bag | dd.Series):

@@ -32,7 +32,7 @@ class Model:
     scales: Float32Array
     bias: Float32Array
     outlier_score: float
-    text_column: str | None = None  # Where the command found the training texts.
+    text_column: str | list[str] | None = None  # Where the command found the training texts.
     min_confidence: float | None = None  # The default of ``classify``.
     # The sorted ``text_keys`` of the training texts.
     fingerprints: Int64Array = field(default_factory=lambda: np.zeros(0, np.int64))

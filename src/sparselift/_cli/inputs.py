@@ -84,7 +84,8 @@ class LabelledReading(Reading):
         """A whole data set."""
         from sparselift._read.datasets.read import read_whole
 
-        options = asdict(self) | {"text": _columns(self.text), "label": _columns(self.label)}
+        options = asdict(self)
+        options |= {"text": _columns(self.text), "label": _columns(self.label)}
         data = read_whole(str(path), require_labels=require_labels, prefer=prefer, **options)
         labels = "" if data.label_column is None else f", labels from {data.label_column!r}"
         say(f"Read {len(data):,} rows: texts from {data.text_column!r}{labels}.")

@@ -64,7 +64,7 @@ def assess(
     *earlier, model = (_classifier(path).set_params(n_jobs=jobs) for path in models)
     if min_confidence is not None:
         model.set_params(min_confidence=min_confidence)
-    dataset = reading.read(data)
+    dataset = reading.read(data, prefer=model.text_column_)
     with naming(data):
         found = model.assess(dataset.texts, dataset.labels)
         with warnings.catch_warnings(action="ignore"):  # Its notes say the same.
