@@ -224,8 +224,8 @@ class LiftEmbedding(_WordLayer):
     ----------
     dim : int
         The width of the embeddings.
-    codes : "en", path or Codes
-        They are not in the ``state_dict``. To load one for ever, name them ``"en-1"``.
+    codes : "en-1", "en", path or Codes
+        They are not in the ``state_dict``, so name them by number. Phrases are not used.
     weighted : bool
         Use the codes' weights, or else their 0/1 pattern.
 
@@ -244,7 +244,7 @@ class LiftEmbedding(_WordLayer):
     concepts: torch.Tensor
     strengths: torch.Tensor
 
-    def __init__(self, dim: int, *, codes: CodesSource = "en", weighted: bool = True) -> None:
+    def __init__(self, dim: int, *, codes: CodesSource = "en-1", weighted: bool = True) -> None:
         resolved = resolve_codes(codes)
         super().__init__(resolved._vocabulary, len(resolved))
         matrix = resolved.matrix if one_of("weighted", weighted, [True, False]) else resolved.binary

@@ -90,7 +90,7 @@ def unpack_model(saved: store.Saved) -> Model:
 
 
 def _unpack_features(saved: store.Saved) -> FeatureMap:
-    codes = Codes._unpack(saved) if "codes.gaps" in saved.arrays else None
+    codes = Codes._unpack(saved) if "codes.error" in saved.details else None
     words = saved.strings("words")
     weights = saved.array("words.weights", np.float32, len(words) + 1).copy()
     saved.require(weights.min() > 0, "a word's weight is not positive")

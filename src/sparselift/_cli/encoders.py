@@ -21,7 +21,7 @@ _METHOD_OPTIONS = {
 class EncoderOptions:
     """Those of one method default to None (or False), so that another method can refuse them."""
 
-    codes: CodesSource = "en"
+    codes: CodesSource = "en-1"
     binary: Annotated[
         bool, Option("--binary", help="lift: count each of a word's concepts as 1.")
     ] = False

@@ -1,11 +1,18 @@
 """The codes that ship with the package, and what a ``codes=`` option may be."""
 
 import os
+from collections.abc import Mapping
 from functools import cache
-from importlib.resources import as_file, files
 from typing import TypeAlias
 
 from sparselift._codes.codes import Codes
+from sparselift._codes.shipped import (
+    Reference,
+    check_known,
+    check_same,
+    read_shipped,
+    shipped_names,
+)
 from sparselift._errors import OptionError
 from sparselift._store import store
 from sparselift._types import StrPath
@@ -18,10 +25,28 @@ BUNDLED = {"en": "en-1", "en-1": "en-1"}
 
 @cache
 def _bundled(name: str) -> Codes:
-    with as_file(files("sparselift._data") / f"{name}.codes") as path:
-        codes = Codes._unpack(store.read(path, "codes"))
+    saved, reference = read_shipped(name)
+    codes = Codes._unpack(saved)
     codes.language = codes.language or "en"  # The file of en-1 does not say.
+    codes.names, codes._reference = shipped_names(name, codes.names), reference
     return codes
+
+
+def follow(reference: Reference, renames: Mapping[int, str], user: str) -> Codes:
+    """The bundled codes that ``user``, a saved file, refers to, with the names that it changed."""
+    check_known(reference, user)
+    codes = _bundled(reference.name)
+    check_same(reference, codes._reference, user)
+    # A name that has since been given to another bundled concept stays with the user's.
+    taken = set(renames.values())
+    displaced = {i: f"{name} #{i}" for i, name in enumerate(codes.names) if name in taken}
+    return codes.rename({**displaced, **renames}) if renames else codes
+
+
+def renames_of(codes: Codes, reference: Reference) -> dict[int, str]:
+    """The names in which some bundled codes differ from those that were shipped."""
+    pairs = enumerate(zip(codes.names, _bundled(reference.name).names, strict=True))
+    return {concept: name for concept, (name, shipped) in pairs if name != shipped}
 
 
 def resolve_codes(source: CodesSource) -> Codes:

@@ -1,6 +1,7 @@
 """Sparse codes for words, and what can be asked of them."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -11,14 +12,26 @@ import scipy.sparse as sp
 from sparselift._checks import whole_number
 from sparselift._codes.basis import Basis
 from sparselift._codes.frequencies import frequencies_by_order, ranks_of
-from sparselift._codes.names import name_concepts
+from sparselift._codes.names import is_meaningless, name_concepts
+from sparselift._codes.naming import read_names, renamed
 from sparselift._codes.origin import space_of
-from sparselift._codes.sparse_file import pack_matrix, unpack_matrix
+from sparselift._codes.phrases import Phrases
+from sparselift._codes.shipped import Reference
 from sparselift._codes.vectors import Vectors
 from sparselift._errors import InputError, listing, warn
+from sparselift._kernels.phrases import with_phrases
 from sparselift._store import store
+from sparselift._text.tokens import Tokens
 from sparselift._text.vocabulary import Vocabulary
-from sparselift._types import Array, Float32Array, Float64Array, StrPath
+from sparselift._types import (
+    Array,
+    BoolArray,
+    Float32Array,
+    Float64Array,
+    Int32Array,
+    Int64Array,
+    StrPath,
+)
 
 MOST_CONCEPTS = 32_768
 
@@ -41,7 +54,9 @@ class Neighbour:
 
 
 class Codes:
-    """A sparse, non-negative code for each word. Made by ``lift`` or ``load``.
+    """A sparse, non-negative code for each word, and perhaps for some pairs of words.
+
+    Made by ``lift``, ``lift_corpus`` or ``load``.
 
     Attributes
     ----------
@@ -70,6 +85,7 @@ class Codes:
         names: Sequence[str] | None = None,
         language: str | None = None,
         frequencies: Float32Array | None = None,
+        phrases: Phrases | None = None,
     ) -> None:
         self.words = tuple(words)
         self.matrix = matrix
@@ -77,6 +93,8 @@ class Codes:
         self.language = language
         self._basis = basis
         self._counted = frequencies
+        self._phrases = phrases
+        self._reference: Reference | None = None  # Set if these are bundled codes.
         if names is not None:
             self.names = tuple(names)
 
@@ -103,6 +121,24 @@ class Codes:
         return frequencies_by_order(self.words) if self._counted is None else self._counted
 
     @cached_property
+    def phrases(self) -> tuple[str, ...]:
+        """Pairs of words, such as "top up", whose own code is added where they stand together."""
+        pairs = [] if self._phrases is None else self._phrases.pairs.tolist()
+        return tuple(f"{self.words[first]} {self.words[second]}" for first, second in pairs)
+
+    @property
+    def _meaningless(self) -> BoolArray:
+        """Which concepts explanations leave out."""
+        return np.array([is_meaningless(name) for name in self.names])
+
+    @cached_property
+    def _entries(self) -> sp.csr_matrix:
+        """The codes of the words, and after them those of the phrases."""
+        if self._phrases is None:
+            return self.matrix
+        return sp.vstack([self.matrix, self._phrases.matrix], format="csr")
+
+    @cached_property
     def _ranks(self) -> Float64Array:
         return ranks_of(self.frequencies)
 
@@ -123,8 +159,11 @@ class Codes:
         return {word: row for row, word in enumerate(self.words)}
 
     def concepts(self, word: str) -> list[Concept]:
-        """The concepts of a word, strongest first."""
-        code = self.matrix[self._row(word)]
+        """The concepts of a word, or those that a phrase adds to its words, strongest first."""
+        if self._phrases is not None and word not in self and word in self.phrases:
+            code = self._phrases.matrix[self.phrases.index(word)]
+        else:
+            code = self.matrix[self._row(word)]
         ids, weights = code.indices.tolist(), code.data.tolist()
         return [Concept(ids[i], self.names[ids[i]], weights[i]) for i in _strongest(code.data)]
 
@@ -171,38 +210,55 @@ class Codes:
         if counted is not None:  # A new word is as rare as the rarest.
             counted = np.pad(counted, (0, len(new)), "minimum")
             counted /= counted.sum()
-        return Codes(words, matrix, self.error, self._basis, self.names, self.language, counted)
+        rest = self.names, self.language, counted, self._phrases
+        return Codes(words, matrix, self.error, self._basis, *rest)
+
+    def rename(self, names: Mapping[Any, str | None] | StrPath) -> "Codes":
+        """The same codes, with new names for some concepts. Models trained on them keep those.
+
+        ``names`` maps a concept's id or present name to its new name, or is the path of a file with
+        an id, a tab and a name on each line. ``None`` or ``"-"`` marks a concept that means
+        nothing, which explanations then leave out.
+
+        Examples
+        --------
+        >>> import sparselift as sl
+        >>> sl.load("en").rename({7: "our own name"}).names[7]
+        'our own name'
+        """
+        if isinstance(names, str | os.PathLike):
+            names = read_names(names)
+        if not isinstance(names, Mapping):
+            raise InputError(f"rename takes a dict or a path; got {type(names).__name__}.")
+        codes = object.__new__(Codes)
+        vars(codes).update(vars(self))  # Also the caches, none of which holds a name.
+        codes.names = renamed(self.names, {self._concept_id(c): new for c, new in names.items()})
+        return codes
 
     def save(self, path: StrPath) -> None:
         """Write the codes to one file, which ``sparselift.load`` opens."""
-        arrays, details = self._pack()
-        if self._basis is not None:
-            basis_arrays, basis_details = self._basis.pack()
-            arrays, details = arrays | basis_arrays, details | basis_details
-        store.write(path, "codes", arrays, details)
+        from sparselift._codes.codes_file import pack
+
+        store.write(path, "codes", *pack(self, extendable=True))
 
     def _pack(self) -> tuple[dict[str, Array], dict[str, Any]]:
         """What a model or an index saves of its codes: all but the means to extend them."""
-        arrays = pack_matrix(self.matrix)
-        arrays |= store.pack_strings("codes.words", self.words)
-        arrays |= store.pack_strings("codes.names", self.names)
-        if self._counted is not None:
-            arrays["codes.frequencies"] = self._counted
-        return arrays, {"codes.error": self.error, "codes.language": self.language}
+        from sparselift._codes.codes_file import pack
 
-    @classmethod
-    def _unpack(cls, saved: store.Saved) -> Self:
-        words, names = saved.strings("codes.words"), saved.strings("codes.names")
-        saved.require(len(names) <= MOST_CONCEPTS, "it has too many concepts")
-        matrix = unpack_matrix(saved, len(words), len(names))
-        basis = Basis.unpack(saved, len(names)) if "basis.gram" in saved.arrays else None
-        language = counted = None
-        if "codes.language" in saved.details:
-            language = saved.detail("codes.language", str, type(None))
-        if "codes.frequencies" in saved.arrays:
-            counted = saved.array("codes.frequencies", np.float32, len(words))
-        error = saved.detail("codes.error", float)
-        return cls(words, matrix, error, basis, names, language, counted)
+        return pack(self, extendable=False)
+
+    @staticmethod
+    def _unpack(saved: store.Saved) -> "Codes":
+        from sparselift._codes.codes_file import unpack
+
+        return unpack(saved)
+
+    def _entries_of(self, tokens: Tokens) -> tuple[Int32Array, Int64Array]:
+        """Rows of ``_entries`` for the tokens, and where each text starts. Skip those below 0."""
+        ids = self._vocabulary.match(tokens)
+        if self._phrases is None:
+            return ids, tokens.indptr
+        return with_phrases(ids, tokens.indptr, self._phrases.table, len(self))
 
     def _find(self, word: object) -> int | None:
         if not isinstance(word, str):
@@ -235,12 +291,17 @@ class Codes:
 
     def __repr__(self) -> str:
         n, k = self.matrix.shape
-        return f"Codes({n:,} words, {k:,} concepts, {self.matrix.nnz / n:.1f} a word)"
+        phrases = "" if self._phrases is None else f"{len(self._phrases.pairs):,} phrases, "
+        return f"Codes({n:,} words, {phrases}{k:,} concepts, {self.matrix.nnz / n:.1f} a word)"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the caches behind when joblib or Dask sends the codes to a worker."""
-        about_words = self.language, self._counted
-        return Codes, (self.words, self.matrix, self.error, self._basis, self.names, *about_words)
+        from sparselift._codes.bundled import follow, renames_of
+
+        if self._reference is not None:
+            return follow, (self._reference, renames_of(self, self._reference), "This pickle")
+        rest = self.names, self.language, self._counted, self._phrases
+        return Codes, (self.words, self.matrix, self.error, self._basis, *rest)
 
     def __sklearn_clone__(self) -> Self:
         """Share the codes among the clones of an estimator; nothing changes them."""

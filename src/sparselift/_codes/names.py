@@ -12,7 +12,7 @@ _WORDS_A_NAME = 3
 _LONGEST_WORD = 14
 _CANDIDATES = 24
 _COMMON_WORDS = 3000
-_MASKED = "(masked)"
+_MASKED, _UNUSED, UNCLEAR = "(masked)", "(unused)", "(no clear meaning)"
 
 # Web-crawled vectors have concepts for pornography, swearing and slurs. Moderation needs those
 # concepts, so they stay, and only their display is masked. The list is English and model-written.
@@ -35,6 +35,11 @@ def is_masked(name: str) -> bool:
     return name.startswith(_MASKED)
 
 
+def is_meaningless(name: str) -> bool:
+    """Whether this is the name of a concept that explanations leave out."""
+    return name.startswith((UNCLEAR, _UNUSED))
+
+
 def typical_words(columns: sp.csc_matrix, ranks: Float64Array, concept: int, n: int) -> IntArray:
     """The ids of words that are strong in a concept, discounted by their rank in frequency."""
     span = slice(columns.indptr[concept], columns.indptr[concept + 1])
@@ -51,7 +56,7 @@ def name_concepts(
     names: dict[str, None] = {}
     for concept in range(columns.shape[1]):
         name = _name([words[i] for i in typical_words(columns, ranks, concept, _CANDIDATES)])
-        while name in names or name in (_MASKED, "(unused)"):
+        while name in names or name in (_MASKED, _UNUSED):
             name = f"{name} #{concept}"
         names[name] = None
     return tuple(names)
@@ -65,7 +70,7 @@ def _name(candidates: list[str]) -> str:
     for word in sorted(clean, key=lambda word: len(word) > _LONGEST_WORD):
         if len(chosen) < _WORDS_A_NAME and not any(_same_stem(word, other) for other in chosen):
             chosen.append(word[: 2 * _LONGEST_WORD])
-    return "/".join(chosen) or "(unused)"
+    return "/".join(chosen) or _UNUSED
 
 
 def _same_stem(a: str, b: str) -> bool:

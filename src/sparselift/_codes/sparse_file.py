@@ -9,7 +9,7 @@ from sparselift._types import Array
 _MORE = 255  # A gap of this much that ends on no entry.
 
 
-def pack_matrix(matrix: sp.csr_matrix) -> dict[str, Array]:
+def pack_matrix(matrix: sp.csr_matrix, name: str) -> dict[str, Array]:
     """The gaps between entries in row-major order, and the weights, without loss."""
     n, k = matrix.shape
     positions = np.repeat(np.arange(n) * k, np.diff(matrix.indptr)) + matrix.indices
@@ -19,21 +19,21 @@ def pack_matrix(matrix: sp.csr_matrix) -> dict[str, Array]:
     gaps[ends - 1] = rest
     levels = np.unique(matrix.data)
     if len(levels) > 256:
-        return {"codes.gaps": gaps, "codes.weights": matrix.data}
+        return {f"{name}.gaps": gaps, f"{name}.weights": matrix.data}
     steps = np.searchsorted(levels, matrix.data).astype(np.uint8)
-    return {"codes.gaps": gaps, "codes.levels": levels, "codes.steps": steps}
+    return {f"{name}.gaps": gaps, f"{name}.levels": levels, f"{name}.steps": steps}
 
 
-def unpack_matrix(saved: Saved, n: int, k: int) -> sp.csr_matrix:
-    gaps = saved.array("codes.gaps", np.uint8, None)
+def unpack_matrix(saved: Saved, n: int, k: int, name: str) -> sp.csr_matrix:
+    gaps = saved.array(f"{name}.gaps", np.uint8, None)
     positions = np.cumsum(gaps, dtype=np.int64)[gaps != _MORE]
     valid = len(positions) and positions[-1] < n * k and (positions[1:] > positions[:-1]).all()
     saved.require(valid, "the codes' positions are out of range")
-    if "codes.levels" in saved.arrays:
-        levels = saved.array("codes.levels", np.float32, None)
-        weights = levels[saved.indices("codes.steps", len(positions), below=len(levels))]
+    if f"{name}.levels" in saved.arrays:
+        levels = saved.array(f"{name}.levels", np.float32, None)
+        weights = levels[saved.indices(f"{name}.steps", len(positions), below=len(levels))]
     else:
-        weights = saved.array("codes.weights", np.float32, len(positions))
+        weights = saved.array(f"{name}.weights", np.float32, len(positions))
     saved.require(weights.min() > 0, "a weight is not positive")
     starts = np.arange(n + 1) * k
     indptr = np.searchsorted(positions, starts)

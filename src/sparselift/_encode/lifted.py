@@ -26,12 +26,13 @@ class LiftEncoder(TextEncoder):
 
     Parameters
     ----------
-    codes : "en", path or Codes, default="en"
+    codes : "en-1", "en", path or Codes, default="en-1"
+        The default never changes, so stored rows match new ones. "en" is the newest and best.
     weighted : bool, default=True
-        Use the codes' weights. ``False`` uses their 0/1 pattern: with the other defaults, that is
-        exactly the paper's sentence vector.
+        Use the codes' weights, and add those of phrases. ``False`` uses the words' 0/1 pattern:
+        with the other defaults, that is exactly the paper's sentence vector.
     pooling : {"sum", "mean", "max"}, default="sum"
-        The mean is over known words.
+        The mean is over known words and phrases.
     norm : {None, "l1", "l2"}, default=None
     n_jobs : int, default=-1
         Threads; -1 is all cores.
@@ -46,7 +47,7 @@ class LiftEncoder(TextEncoder):
 
     def __init__(
         self,
-        codes: CodesSource = "en",
+        codes: CodesSource = "en-1",
         *,
         weighted: bool = True,
         pooling: str = "sum",
@@ -86,7 +87,7 @@ class LiftEncoder(TextEncoder):
         """
         rows = as_rows(rows, self.transform([]).shape[1], "the codes have")
         codes, max_iter = self._resolved(), whole_number("max_iter", max_iter, least=1)
-        matrix = codes.matrix if self.weighted else codes.binary
+        matrix = codes._entries if self.weighted else codes.binary
         scaled = self.pooling == "mean" or self.norm is not None
         decoder = LiftDecoder(codes, matrix, self.pooling, scaled, max_iter, self.n_jobs)
         return in_batches(decoder.recover, rows, progress)

@@ -14,16 +14,24 @@ NORMS = {None: 0, "l1": 1, "l2": 2}
 
 
 def lifted_rows(
-    texts: list[str], codes: Codes, *, weighted: bool, pooling: str, norm: str | None, n_jobs: int
+    texts: list[str],
+    codes: Codes,
+    *,
+    weighted: bool = True,
+    pooling: str = "sum",
+    norm: str | None = None,
+    n_jobs: int,
 ) -> sp.csr_matrix:
-    """One float32 row of concepts for each text."""
-    matrix, vocabulary = codes.matrix if weighted else codes.binary, codes._vocabulary
+    """One float32 row of concepts for each text. Unweighted rows are the paper's: no phrases."""
+    matrix, vocabulary = codes._entries if weighted else codes.binary, codes._vocabulary
     table, k = (matrix.indptr, matrix.indices, matrix.data), matrix.shape[1]
 
     def read(batch: slice) -> tuple[Array, Array, Array]:
         tokens = tokenise(texts[batch])
-        ids = vocabulary.match(tokens)
-        return ids, tokens.indptr, pool.count(ids, tokens.indptr, table, k)
+        ids, starts = (
+            codes._entries_of(tokens) if weighted else (vocabulary.match(tokens), tokens.indptr)
+        )
+        return ids, starts, pool.count(ids, starts, table, k)
 
     parts = batches(texts)
     ids, starts, lengths = zip(*map_threads(read, parts, n_jobs), strict=True)

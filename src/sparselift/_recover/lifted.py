@@ -24,12 +24,14 @@ _MOST_ENTRIES = 1 << 25  # Of all candidates' codes together: the work limit of 
 
 @once_per_table
 def _nats(codes: Codes) -> Float64Array:
-    return word_nats(codes.words)
+    """For each word and phrase. A phrase is as likely as the rarer of its words."""
+    nats = word_nats(codes.words)
+    return nats if codes._phrases is None else np.r_[nats, nats[codes._phrases.pairs].max(axis=1)]
 
 
 @dataclass(frozen=True)
 class LiftDecoder:
-    """The inverse of a lifted encoder. ``matrix`` is the codes' weighted or binary form."""
+    """The inverse of a lifted encoder. ``matrix`` has the rows that it adds: words, phrases."""
 
     codes: Codes
     matrix: Any
@@ -63,8 +65,13 @@ class LiftDecoder:
         if negative := np.linalg.norm(np.minimum(whole.values, 0)):
             left = np.hypot(fit.residual * np.linalg.norm(target.values), negative)
             fit = replace(fit, tol=None, residual=float(left / np.linalg.norm(whole.values)))
-        words = [[self.codes.words[word] for word in groups[i]] for i in fit.ids]
         fits = fit.tol is not None and (unique or fit.whole)
+        # A phrase only adds to its words, which are found themselves.
+        spelt, n = self.codes.words, len(self.codes)
+        words = [[spelt[entry] for entry in groups[i] if entry < n] for i in fit.ids]
+        kept = np.flatnonzero([len(group) for group in words])
+        fit = replace(fit, ids=fit.ids[kept], counts=fit.counts[kept], weights=fit.weights[kept])
+        words = [words[i] for i in kept]
         return name_words(fit, words, exact=fits and unique and fit.whole, fits=fits)
 
     def _candidates(

@@ -15,6 +15,7 @@ from sparselift._report.page import write_page
 from sparselift._report.table import text_table
 from sparselift._report.themes import THEMES, shared_concept
 from sparselift._store.escape import one_line
+from sparselift._text.tokens import tokenise
 from sparselift._types import Array, StrPath
 
 _MOST_WEIGHTS = 5_000_000  # Over 20 MB of page. Rarer words beyond that are left out.
@@ -84,9 +85,9 @@ class ConceptBrowser:
     def text(self, text: str, *, n: int = 10) -> TextView:
         """The ``n`` strongest concepts of a word's code, or of the sum of a text's codes."""
         codes, n = self.codes, whole_number("n", n, least=1)
-        rows = np.empty(0) if text in codes else codes._vocabulary.ids([text])[0]
+        rows = np.empty(0) if text in codes else codes._entries_of(tokenise([text]))[0]
         known = rows[rows >= 0].tolist() or [codes._row(text)]
-        weights = np.ravel(codes.matrix[known].sum(axis=0))
+        weights = np.ravel(codes._entries[known].sum(axis=0))
         n_concepts = int(np.count_nonzero(weights))
         concepts = [
             replace(self.concept(id, n=_WORDS_IN_A_ROW), weight=float(weights[id]))
@@ -94,7 +95,8 @@ class ConceptBrowser:
         ]
         similar = codes.similar(text, n=n + _SPARE) if text in codes else []
         similar = [other for other in similar if not self._hides_word(other.word)][:n]
-        return TextView(text, [codes.words[row] for row in known], n_concepts, concepts, similar)
+        words = [codes.words[row] for row in known if row < len(codes)]
+        return TextView(text, words, n_concepts, concepts, similar)
 
     def to_html(self, path: StrPath, *, query: str | None = None) -> None:
         """Write a page that sums and searches the codes itself. It opens on ``query``."""
