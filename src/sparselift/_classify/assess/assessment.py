@@ -1,7 +1,5 @@
 """The public result of trying a classifier."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
@@ -14,8 +12,8 @@ from sparselift._classify.assess.evidence import Evidence
 from sparselift._classify.assess.figures import ROUND_THRESHOLDS, Figures, row_names
 from sparselift._classify.assess.summary import summary
 from sparselift._errors import InputError
-from sparselift._store.escape import spreadsheet_cell
 from sparselift._store.output import replacing
+from sparselift._store.spreadsheet import as_csv
 from sparselift._types import StrPath
 
 
@@ -113,14 +111,12 @@ class Assessment(Figures):
 
     def write_suspects(self, path: StrPath, *, rows: Sequence[Any] | None = None) -> None:
         """Write the rows to check as CSV, each with a suggested label. ``rows`` is as above."""
-        names, table = self._names(rows), io.StringIO()
-        writer = csv.writer(table)
-        writer.writerow(["row", "text", "label", "suggested", "confidence"])
+        names, table = self._names(rows), [["row", "text", "label", "suggested", "confidence"]]
         for m in self.suspects:
             cells = names[m.position], m.text, "|".join(map(str, m.labels)), m.predicted
-            writer.writerow([*(spreadsheet_cell(str(c)) for c in cells), f"{m.confidence:.4f}"])
+            table.append([*map(str, cells), f"{m.confidence:.4f}"])
         with replacing(path) as file:
-            file.write(table.getvalue().encode(errors="replace"))
+            file.write(as_csv(table).encode(errors="replace"))
 
     def _names(self, rows: Sequence[Any] | None) -> Sequence[Any]:
         return row_names(rows, len(self._evidence.texts))
