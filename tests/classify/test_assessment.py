@@ -117,6 +117,14 @@ def test_labels_from_a_file_match_classes_of_another_type_or_case(half, tickets)
     assert found.accuracy == model.score(tickets.texts[1::2], numbers[1::2]) > 0.7
 
 
+def test_for_a_model_of_one_label_no_label_is_out_of_scope_and_two_are_wrong(half):
+    model, texts, labels = half
+    found = model.assess(texts[:3], [[labels[0]], [], ["billing", "faulty"]])
+    assert [mistake.position for mistake in found.out_of_scope] == [1]
+    assert 2 in [mistake.position for mistake in found.mistakes]
+    assert "1 texts with several count as wrong" in found.notes[1]
+
+
 def test_bad_test_data_is_named(half, tickets):
     model, texts, labels = half
     with pytest.raises(sl.InputError, match=r"None of the labels \('x'\).*'account'"):

@@ -1,15 +1,14 @@
 """The classifier as a scikit-learn estimator."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import wraps
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from sparselift._checks import as_seed, as_texts, fraction, whole_number
+from sparselift._checks import as_seed, as_texts, fraction, texts_or_x, whole_number
 from sparselift._classify.assess.assessment import Assessment
 from sparselift._classify.assess.assessment_file import pack_assessment, unpack_assessment
 from sparselift._classify.assess.trials import assess_folds, assess_texts
@@ -26,19 +25,6 @@ from sparselift._store.progress import progress_line
 from sparselift._store.store import Saved
 from sparselift._threads import thread_count
 from sparselift._types import Array, StrPath
-
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-def _takes_x(method: Method) -> Method:
-    """Let ``texts`` also go by scikit-learn's name for it."""
-
-    @wraps(method)
-    def call(*arguments: Any, **options: Any) -> Any:
-        named = {"texts": options.pop("X")} if "X" in options else {}
-        return method(*arguments, **named, **options)
-
-    return cast(Method, call)
 
 
 class UnfittedError(InputError, NotFittedError):
@@ -101,7 +87,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    @_takes_x
+    @texts_or_x
     def fit(self, texts: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
         """Learn from labelled texts.
 
@@ -124,7 +110,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.assessment_: Assessment | None = assess_folds(done, rows, members, costs > 0, n_jobs)
         return self
 
-    @_takes_x
+    @texts_or_x
     def predict(self, texts: Iterable[str]) -> Array:
         """The likeliest label of each text. Unlike ``classify``, this never abstains.
 
@@ -132,14 +118,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         return self._fitted().predict(as_texts(texts), self.n_jobs)
 
-    @_takes_x
+    @texts_or_x
     def decision_function(self, texts: Iterable[str]) -> Array:
         """Scores of shape (n_texts, n_classes); for two classes, the log-odds of the second."""
         model = self._fitted()
         scores = model.scores(as_texts(texts), self.n_jobs)
         return scores if model.labels.n_columns == len(self.classes_) else scores[:, 0]
 
-    @_takes_x
+    @texts_or_x
     def predict_proba(self, texts: Iterable[str]) -> Array:
         """Calibrated probabilities of shape (n_texts, n_classes)."""
         model = self._fitted()
@@ -168,7 +154,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         model = self._fitted()
         return profiles(model, [model.labels.index(label)], whole_number("n", n, least=1))[0]
 
-    @_takes_x
+    @texts_or_x
     def score(self, texts: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """The share of texts whose predicted label, or whole set of labels, is right."""
         model, rows = self._fitted(), as_texts(texts)

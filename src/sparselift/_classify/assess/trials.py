@@ -61,7 +61,7 @@ def assess_folds(
 def assess_texts(
     model: Model, texts: list[str], y: Any, min_confidence: float | None, n_jobs: int
 ) -> Assessment:
-    """A text is out of scope if it has labels, and the model has none of them."""
+    """A text is out of scope if the model has none of its labels."""
     keys = text_keys(texts)
     truth, notes = _truth(model, y, keys)
     scores = model.scores(texts, n_jobs)
@@ -95,23 +95,25 @@ def _truth(model: Model, y: Any, keys: Int64Array) -> tuple[Truth, list[str]]:
             f"None of the labels ({listing(unknown)}) is one of the model's "
             f"({listing(model.labels.values)}). Check the label column, and that this is the model."
         )
-    outside = any_other & ~members.any(axis=1)
+    # "No label" is an answer that only a model of several labels can be right about.
+    outside = ~members.any(axis=1) & (any_other | (not model.labels.several))
     foreign = {
         row: tuple(given.values[at] for at in theirs[:, row].nonzero()[0])
         for row in np.flatnonzero(outside).tolist()
     }
     notes = []
     if foreign:
+        lacked = f" (it lacks {listing(unknown, 3)})" if unknown else ""
         notes.append(
-            f"The model lacks {listing(unknown, 3)}, so {len(foreign):,} more texts are out of "
-            "scope. They count in the table of thresholds, and not in the accuracy."
+            f"{len(foreign):,} more texts have none of the model's labels{lacked}, and so are out "
+            "of scope. They count in the table of thresholds, and not in the accuracy."
         )
     if mixed := int((any_other & ~outside).sum()):
         notes.append(
             f"Labels that the model lacks are left out of {mixed:,} texts that have others."
         )
-    if not model.labels.several and (odd := int((members.sum(axis=1) != 1)[~outside].sum())):
-        notes.append(f"The model gives one label, so {odd:,} texts with several or none are wrong.")
+    if not model.labels.several and (odd := int((members.sum(axis=1) > 1).sum())):
+        notes.append(f"The model gives one label, so {odd:,} texts with several count as wrong.")
     return Truth(np.arange(len(keys)), members, foreign, _distinct(keys)), notes
 
 
