@@ -45,6 +45,15 @@ def test_label_studio_leaves_out_cancelled_and_unannotated_tasks(save):
         assert next(table.batches(9)).texts == TEXTS
 
 
+def test_one_odd_record_does_not_hide_the_tool(save):
+    records = json.loads(tasks(*[[annotation("a")]] * 3))
+    del records[0]["data"]["text"]
+    assert read_dataset(save(json.dumps(records))).labels == ["a"] * 3
+    judged = [{"label": label, "answer": "reject"} for label in "ab"]
+    with pytest.warns(UserWarning, match="rejected, at lines 2, 3"):
+        assert read_dataset(save(lines({"label": "c"}, *judged))).labels == ["c"]
+
+
 def test_label_studio_annotators_who_differ(save):
     a, b, truth = annotation("a"), annotation("b"), annotation("c", ground_truth=True)
     with pytest.warns(UserWarning, match="annotators differ, at records 1, 2"):
@@ -141,7 +150,7 @@ nlu:
 """
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_rasa(ending, save):
     data = read_dataset(save(RASA.replace("\n", ending)))
     assert data.texts == ["not to Paris, [thanks]", "not today or May", "who are you"]

@@ -10,10 +10,10 @@ from sparselift._read.datasets.grid import Grid, ListCell, Row, Wanted
 from sparselift._read.datasets.quoting import guess_quoting, split_rows
 
 WHOLE_LINES = "If each line is one text, give --separator none or separator='none'."
-_LABEL = r"__label__((?:[^\s,]|,(?![\s,]|__label__|\Z))*+)"
-_MARKED = re.compile(rf"(?<![^\s,]){_LABEL}(?:,++|\s++,(?!\S))?\s*")
+_NAME_OF_LABEL = r"((?:[^\s,]++|,(?![\s,]|__label__|\Z))*+)"
+_MARKED = re.compile(rf"__label__(?<![^\s,].{{9}}){_NAME_OF_LABEL}(?:,++|\s++,(?!\S))?\s*")
 _FIRST_MARKED = re.compile(r"(?>.*?__label__)(?<!\S.{9})")
-_BEFORE_QUOTE = re.compile(rf'^((?:{_LABEL},?[ \t]*+)+?)[ \t]?(?=")')
+_BEFORE_QUOTE = re.compile(rf'^((?:__label__{_NAME_OF_LABEL},?[ \t]*+)+?)[ \t]?(?=")')
 _CODE = re.compile(
     r"[-+]?\d{1,4}(\.\d)?|[A-Z]+:[a-z]+|[^\W_]+(_[^\W_]+)+"
     r"|(?i:pos|neg|neu|positive|negative|neutral|spam|ham|true|false)"

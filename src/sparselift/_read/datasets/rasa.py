@@ -15,9 +15,9 @@ _ENTITY = re.compile(r"\[([^][]++)\](?:\([^()]++\)|\{[^{}]++\}|\[\s*+\{[^][]*+\]
 
 
 def is_rasa(source: Source) -> bool:
-    start = start_of(source.head, source.encoding)
-    shape = r"(?m)^nlu:[ \t]*+(#.*)?\r?$"
-    named = source.suffix in (".yml", ".yaml") and re.search(r"(?m)^\w+:\s*$", start)
+    start = start_of(source.head, source.encoding).replace("\r", "\n")
+    shape = r"(?m)^nlu:[ \t]*+(#.*)?$"
+    named = source.suffix in (".yml", ".yaml") and re.search(r"(?m)^\w++:[ \t]*+$", start)
     return bool(named or (re.search(shape, start) and "examples:" in start))
 
 

@@ -91,7 +91,9 @@ def _label_studio(sample: Sequence[Any], wanted: Wanted) -> Adapter | None:
         record |= {key: found if len(found) > 1 else found[0] for key, found in labels.items()}
         return record, "refused" if every and not kept else "disputed" * (len(votes) > 1)
 
-    if not all(_dict(_dict(task).get("data")) and annotations(task) is not None for task in sample):
+    if not _most(
+        _dict(_dict(task).get("data")) and annotations(task) is not None for task in sample
+    ):
         return None
     return Adapter(plain, lambda column: column != "id" and not column.startswith("data."))
 
@@ -103,7 +105,7 @@ def _label_studio_short(sample: Sequence[Any], wanted: Wanted) -> Adapter | None
         items = _dict(record).items()
         return {key: _dict(value).get("choices", value) for key, value in items}, ""
 
-    if not all("annotation_id" in _dict(record) for record in sample):
+    if not _most("annotation_id" in _dict(record) for record in sample):
         return None
     return Adapter(plain, None)
 
@@ -112,7 +114,7 @@ def _prodigy(sample: Sequence[Any], wanted: Wanted) -> Adapter | None:
     """``answer`` says whether ``label``, or the choices in ``accept``, are true."""
     records = list(map(_dict, sample))
     marks = {"_input_hash", "_task_hash", "label", "accept"}
-    if not all(each.get("answer") in _ANSWERS and marks & each.keys() for each in records):
+    if not _most(each.get("answer") in _ANSWERS and marks & each.keys() for each in records):
         return None
     # With one question for all texts, the answers are the two classes.
     asked = {cell_of(each.get("label")) for each in records}
@@ -121,7 +123,7 @@ def _prodigy(sample: Sequence[Any], wanted: Wanted) -> Adapter | None:
 
     def plain(record: Any) -> tuple[dict[str, Any], str]:
         record = _dict(record)
-        if record.get("answer") in _ANSWERS[: 1 + binary]:
+        if record.get("answer", "accept") in _ANSWERS[: 1 + binary]:
             return record | {"label": record.get("accept", record.get("label"))}, ""
         return record | {"label": None}, "refused"
 
@@ -145,6 +147,12 @@ def _spacy(sample: Sequence[Any], wanted: Wanted) -> Adapter | None:
     if any("label" in each for each in records) or not any(_dict(r.get("cats")) for r in records):
         return None
     return Adapter(plain, lambda column: column == "label")
+
+
+def _most(signs: Iterable[object]) -> bool:
+    """Whether most records bear a tool's signs. An odd one must not hide what the rest mean."""
+    counts = Counter(map(bool, signs))
+    return counts[True] > counts[False]
 
 
 def _dict(value: Any) -> dict[str, Any]:
