@@ -17,7 +17,7 @@ from sparselift._types import Float32Array, Int64Array
 _SAMPLE, _CANDIDATES = 6000, 3000
 _RAW_SHARE = 0.3
 _WIDTH = 0.4
-_TEMPERATURE = 0.1
+_TEMPERATURE = 0.3
 _FLOOR = 0.05
 
 
