@@ -10,7 +10,7 @@ from sparselift._types import Float32Array, Float64Array, Int64Array
 MOST_TOPICS = 2000
 _SAMPLE = 5000  # Ward's method is quadratic.
 _SCORED = 30_000  # The edges, and their ends, by which a number of clusters is judged.
-_MOST_FOUND, _FEWEST_TEXTS = 200, 8  # Where the number is not given: topics, and texts a topic.
+_MOST_FOUND, _FEWEST_TEXTS = 200, 15  # Where no number is given: topics, and their mean size.
 _TOLERANCE = 0.015
 
 
@@ -18,7 +18,7 @@ def cluster(
     rows: Float32Array, walk: sp.csr_matrix, k: int | None, seed: int, n_jobs: int
 ) -> Int64Array:
     """A cluster for each row, of ``k`` or of as many as suit the rows and their graph ``walk``."""
-    if k == 1 or len(rows) < (2 if k else 2 * _FEWEST_TEXTS):
+    if k == 1 or len(rows) < (2 if k else _FEWEST_TEXTS + 1):
         return np.zeros(len(rows), np.int64)
     order = np.random.default_rng(seed).permutation(len(rows))
     sample = order[:_SAMPLE]
@@ -46,7 +46,7 @@ def _best_count(
     nodes, ends = np.unique([heads, tails], return_inverse=True)
     ends, scored = ends.reshape(2, -1), rows[nodes]
     most = min(_MOST_FOUND, len(rows) // _FEWEST_TEXTS, int(3 * len(rows) ** 0.5))
-    counts, scores = np.unique(np.geomspace(2, most, 30).round().astype(int)), []
+    counts, scores = np.unique(np.geomspace(2, max(most, 2), 30).round().astype(int)), []
     for k in counts:
         start = fcluster(tree, k, "maxclust").astype(np.int64) - 1
         cosines = scored @ centroids(sample, start, k).T

@@ -18,7 +18,8 @@ from sparselift._threads import single_threaded_blas, spans
 from sparselift._types import Float32Array, Int64Array
 
 NONE = -1
-_LEAST_COSINE = 0.15  # With the centre of a text's topic, or it is in none.
+# A text is in no topic below this cosine with the centre, unless that would leave out this share.
+_LEAST_COSINE, _MOST_LEFT_OUT = 0.15, 0.05
 _EXAMPLES, _EXAMPLE_CHARS = 5, 500
 _NAMED_FROM = 40_000  # Texts, at most.
 _TEXTS_AT_ONCE = 16_384
@@ -33,6 +34,7 @@ class TopicModel:
 
     embedding: Embedding
     centres: Float32Array
+    least_cosine: float
     topics: list[Topic]
     keys: Int64Array
     labels: Int64Array
@@ -72,7 +74,8 @@ class TopicModel:
             rows[np.argsort(-typicality[rows], kind="stable")]
             for rows in groups(labels - NONE, n_found + 1)[1:]
         ]
-        members = [own[: max(1, np.sum(typicality[own] >= _LEAST_COSINE))] for own in members]
+        least = min(_LEAST_COSINE, float(np.quantile(typicality[usable], _MOST_LEFT_OUT)))
+        members = [own[: max(1, np.sum(typicality[own] >= least))] for own in members]
         copies = np.bincount(pool._nodes)
         order = np.argsort([-copies[own].sum() for own in members], kind="stable")
         members, labels = [members[i] for i in order], np.full(len(labels), NONE)
@@ -80,7 +83,7 @@ class TopicModel:
             labels[own] = id
         topics = _describe(pool._distinct, members, copies)
         fitted = pool._keys, labels, typicality, pool._nodes
-        return cls(pool._embedding, centres[order], topics, *fitted, pool._seed)
+        return cls(pool._embedding, centres[order], least, topics, *fitted, pool._seed)
 
     def apply(self, texts: list[str], n_jobs: int) -> Self:
         """The same topics over other texts. A new text goes to the topic with the best centre."""
@@ -94,7 +97,8 @@ class TopicModel:
                 vectors = self.embedding.transform([texts[i] for i in firsts[part]], n_jobs)
                 cosines = vectors @ self.centres.T
                 typicality[part] = best = cosines.max(axis=1)
-                labels[part] = np.where(best >= _LEAST_COSINE, cosines.argmax(axis=1), NONE)
+                near = (best >= self.least_cosine) & vectors.any(axis=1)
+                labels[part] = np.where(near, cosines.argmax(axis=1), NONE)
         sizes = np.bincount(labels[nodes] - NONE, minlength=len(self.topics) + 1)[1:].tolist()
         topics = [replace(topic, size=size) for topic, size in zip(self.topics, sizes, strict=True)]
         return replace(

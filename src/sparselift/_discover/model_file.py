@@ -24,7 +24,8 @@ def write_topics(path: StrPath, model: TopicModel, n_topics: int | None) -> None
         arrays |= store.pack_strings(name, [each for own in lists for each in own])
         arrays[f"{name}.counts"] = store.narrow(np.array(list(map(len, lists))))
     asked = None if n_topics is None else int(n_topics)
-    store.write(path, "topics", arrays, details | {"n_topics": asked, "random_state": model.seed})
+    details |= {"n_topics": asked, "random_state": model.seed, "least_cosine": model.least_cosine}
+    store.write(path, "topics", arrays, details)
 
 
 def read_topics(saved: store.Saved) -> TopicModel:
@@ -52,4 +53,5 @@ def read_topics(saved: store.Saved) -> TopicModel:
     topics = list(map(Topic, range(len(names)), names, sizes, lists("words"), lists("examples")))
     saved.require(all(topic.examples for topic in topics), "a topic is empty")
     embedding, seed = Embedding(codes, axes, idf, mean), saved.detail("random_state", int)
-    return TopicModel(embedding, centres, topics, keys, labels, typicality, nodes, seed)
+    least = saved.detail("least_cosine", float)
+    return TopicModel(embedding, centres, least, topics, keys, labels, typicality, nodes, seed)

@@ -1,14 +1,16 @@
 """Name each topic by the phrases that are common in it and rare elsewhere."""
 
+import re
 from itertools import count
 
 import numpy as np
 import scipy.sparse as sp
 
 from sparselift._text.tokens import Tokens, tokenise
-from sparselift._types import BoolArray, Int64Array
+from sparselift._types import Array, Int64Array
 
-_LONGEST_PHRASE, _LONGEST_TEXT, _LONGEST_WORD = 3, 1000, 30
+_MOST_WORDS, _LONGEST = 3, 40  # The words of a phrase, and its characters.
+_LONGEST_TEXT = 600
 _N_PHRASES = 8
 _CANDIDATES = 60
 # A phrase that starts or ends with one of these reads badly. In other languages, the contrast
@@ -19,63 +21,68 @@ _FUNCTION_WORDS = """
     will wo would shall should may might must n't 's 'm 'd 've 'll 're to of for with at by from
     about as into on in and or but if so than then what which who when where why how please just
     also very
-"""
+""".split()  # noqa: SIM905
 
 
 def phrases_of_topics(texts: list[str], topics: Int64Array, k: int) -> list[list[str]]:
-    """Each topic's most telling phrases, best first. None is contained in a better one."""
+    """Each topic's most telling phrases, best first. No two share a word."""
     texts = [text[:_LONGEST_TEXT] for text in texts]
     tokens = tokenise(texts)
     owners = np.repeat(np.arange(len(texts)), np.diff(tokens.indptr))
-    starts, lengths, keys, plain = _phrases(tokens, owners)
-    _, firsts, ids = np.unique(keys, return_index=True, return_inverse=True)
-    shape = len(texts), len(firsts)
-    present = sp.csr_matrix((np.ones(len(ids)), (owners[starts], ids)), shape).sign()
+    firsts, lasts, n_words, keys, plain = _phrases(tokens, owners)
+    _, examples, ids = np.unique(keys, return_index=True, return_inverse=True)
+    present = sp.csr_matrix((np.ones(len(ids)), (owners[firsts], ids)), (len(texts), len(examples)))
+    present = present.sign()
     members = sp.csr_matrix((np.ones(len(texts)), (topics, np.arange(len(texts)))), (k, len(texts)))
-    inside, overall = sp.csr_matrix(members @ present), np.ravel(present.sum(axis=0))
-    style = np.where(plain, 1, 0.15)[firsts] * (1 + 0.3 * (lengths[firsts] - 1))
+    overall = np.ravel(present.sum(axis=0))
+    firsts, lasts, n_words, plain = (each[examples] for each in (firsts, lasts, n_words, plain))
 
     def spell(phrase: int) -> str:
-        start = starts[firsts[phrase]]
-        text = owners[start]
-        spans = tokens.spans(text)[start - tokens.indptr[text] :][: lengths[firsts[phrase]]]
-        return " ".join(texts[text][spans[0, 0] : spans[-1, 1]].lower().split())
+        text = owners[firsts[phrase]]
+        spans = tokens.spans(text)[np.array([firsts[phrase], lasts[phrase]]) - tokens.indptr[text]]
+        return " ".join(texts[text][spans[0, 0] : spans[1, 1]].lower().split())
 
     found = []
-    for row in inside:
+    for row in sp.csr_matrix(members @ present):
+        counts, phrases = row.data, row.indices
         # Recall times the root of precision; less a little, or one-offs would look precise.
-        scores = row.data * np.sqrt((row.data - 0.9) / overall[row.indices]) * style[row.indices]
+        scores = counts * np.sqrt((counts - 0.9) / overall[phrases])
+        scores *= (
+            np.where(plain[phrases], 1, 0.15) * np.where(counts > 1, n_words[phrases], 1) ** 0.8
+        )
         kept: list[str] = []
-        seen: set[int] = set()
-        for phrase in row.indices[np.lexsort((row.indices, -scores))[:_CANDIDATES]]:
-            start = starts[firsts[phrase]]
-            words = set(keys[start : start + lengths[firsts[phrase]]].tolist())
-            short = len(spelt := spell(phrase)) <= _LONGEST_WORD * len(words)
-            if short and not words & seen and (plain[firsts[phrase]] or not kept):
+        seen: set[str] = set()
+        for phrase in phrases[np.lexsort((phrases, -scores))[:_CANDIDATES]]:
+            words = re.split("[ -]", spelt := spell(phrase))
+            stems = {w.rstrip("s")[:5] for w in words if w not in _FUNCTION_WORDS}
+            if len(spelt) <= _LONGEST and not stems & seen and (plain[phrase] or not kept):
                 kept.append(spelt)
-                seen |= words
+                seen |= stems
         found.append(kept[:_N_PHRASES])
     return found
 
 
-def _phrases(
-    tokens: Tokens, owners: Int64Array
-) -> tuple[Int64Array, Int64Array, Int64Array, BoolArray]:
-    """The start, length and key of each run of tokens, and whether its ends are content words.
+def _phrases(tokens: Tokens, owners: Int64Array) -> tuple[Array, ...]:
+    """Each single word, and each run of them that starts and ends with a content word.
 
-    The single tokens come first, so the first keys are the tokens' own.
+    Returns their first and last tokens, lengths and keys, and whether they have a content word.
+    Only a hyphen may stand in a run, and it does not change the key.
     """
-    own = tokens.keys
-    content = tokens.are_words() & ~np.isin(own, tokenise([_FUNCTION_WORDS]).keys)
+    places = np.flatnonzero(tokens.keys != tokenise(["-"]).keys[0])
+    own, is_word, owners = tokens.keys[places], tokens.are_words()[places], owners[places]
+    listed = np.isin(own, tokenise(_FUNCTION_WORDS).keys)
+    content, marks = is_word & ~listed, np.cumsum(~is_word & ~listed)
     parts, keys = [], np.zeros(len(own), np.int64)
-    for length in range(1, _LONGEST_PHRASE + 1):
-        starts = np.arange(max(len(own) - length + 1, 0))
-        ends = starts + length - 1
-        keys = keys[: len(starts)] * 0x5851F42D4C957F2D + own[ends]  # It wraps around, as a hash.
-        plain = content[starts] & content[ends]
-        kept = (owners[starts] == owners[ends]) & (plain | (length == 1))
-        parts.append((starts[kept], np.full(kept.sum(), length), keys[kept], plain[kept]))
-    return tuple(map(np.concatenate, zip(*parts, strict=True)))  # type: ignore[return-value]
+    for length in range(1, _MOST_WORDS + 1):
+        first = np.arange(max(len(own) - length + 1, 0))
+        last = first + length - 1
+        keys = keys[: len(first)] * 0x5851F42D4C957F2D + own[last]  # It wraps around, as a hash.
+        plain = content[first] & content[last]
+        kept = (owners[first] == owners[last]) & (marks[first] == marks[last])
+        kept &= plain | (is_word[first] & (length == 1))
+        columns = places[first], places[last], np.full(len(first), length), keys, plain
+        parts.append([column[kept] for column in columns])
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def name_topics(phrases: list[list[str]]) -> list[str]:

@@ -15,10 +15,9 @@ from sparselift._threads import single_threaded_blas, spans
 from sparselift._types import Float32Array, Int64Array
 
 _SAMPLE, _CANDIDATES = 6000, 3000
-_RAW_SHARE = 0.3
-_WIDTH = 0.4
-_TEMPERATURE = 0.3
-_FLOOR = 0.05
+_RAW_SHARE = 0.7  # Of a cosine; the rest is that of the smoothed vectors.
+_WIDTH = 0.4  # Of the kernel exp((cosine − 1) / width).
+_TEMPERATURE, _FLOOR = 0.3, 0.05  # Sharper doubt crowds out the classes that are not yet found.
 
 
 def suggest(

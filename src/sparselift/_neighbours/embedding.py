@@ -24,7 +24,7 @@ SKETCH_DIM = 256
 _CONCEPT_DIM = 128
 _SHORTEST, _LONGEST = 3, 5
 _NGRAM_SHARE = 0.3  # Of the cosine between two texts.
-_WHITENING, _RIDGE = 0.0, 0.05
+_WHITENING, _RIDGE = 0.25, 0.05
 _SAMPLE, _PCA_SAMPLE, _SAMPLED_CHARS = 20_000, 8000, 1000
 _MOST_CONCEPTS = 2048
 _PRIOR_TEXTS = 10
@@ -53,7 +53,7 @@ def _sketch(counts: sp.csr_matrix, idf: Float32Array) -> Float32Array:
 
 
 def _concepts(texts: list[str], codes: Codes) -> sp.csr_matrix:
-    return lifted_rows(texts, codes, weighted=True, pooling="sum", norm="l2", n_jobs=1)
+    return lifted_rows(texts, codes, norm="l2", n_jobs=1)
 
 
 def principal_axes(rows: Float32Array, dim: int) -> tuple[Float32Array, Float32Array]:
@@ -87,8 +87,11 @@ class Embedding:
         rows = rows[rows.any(axis=1)]
         centre = _mean(rows)
         found, variances = principal_axes(rows - centre, _CONCEPT_DIM)
-        # Whitening in part keeps a few broad themes from deciding every distance.
-        found *= (variances + _RIDGE * variances.mean() + 1e-9) ** -_WHITENING
+        if codes._phrases is None:
+            # In a sum of plain word codes, common words swamp the rest. Partial whitening undoes
+            # that; codes that were learnt from sentences have weights that do it better.
+            ridge = (_RIDGE + _PRIOR_TEXTS / (len(rows) + 1)) * variances.mean() + 1e-9
+            found *= (variances + ridge) ** -_WHITENING
         axes = np.zeros((concepts.shape[1], found.shape[1]), np.float32)
         axes[used] = found
         return cls(codes, axes, idf, np.append(centre @ found, _mean(_sketch(counts, idf))))
