@@ -1,5 +1,6 @@
 import io
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from sparselift._cli.main import run
 # No deadline, because the first example of a test may compile a kernel.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 @pytest.fixture(scope="session")
@@ -63,3 +66,24 @@ def pipe(monkeypatch):
         return "-"
 
     return write
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    api = pytest.importorskip(
+        "playwright.sync_api", reason="needs Playwright: pip install playwright"
+    )
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = program or shutil.which("google-chrome")
+    if program is None:
+        pytest.skip("needs Chromium on PATH")
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=OFFLINE)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def hostile():
+    """A text that breaks out of an element, an attribute or a script that does not escape it."""
+    return "</script></title>\"'><img src=x onerror=alert(1)>{{7*7}}"

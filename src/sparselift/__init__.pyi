@@ -32,6 +32,8 @@ from ._search.results import Document as Document
 from ._search.results import Duplicate as Duplicate
 from ._search.results import Hit as Hit
 from ._search.results import Match as Match
+from ._web.label.labelling import Labelling as Labelling
+from ._web.label.labelling import label as label
 
 __version__: str
 from ._discover.pool import Pool as Pool

@@ -1,23 +1,4 @@
-import shutil
-
 import pytest
-
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    api = pytest.importorskip(
-        "playwright.sync_api", reason="needs Playwright: pip install playwright"
-    )
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    program = program or shutil.which("google-chrome")
-    if program is None:
-        pytest.skip("needs Chromium on PATH")
-    with api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=OFFLINE)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture
@@ -40,9 +21,3 @@ def open_page(chromium):
     for page in pages:
         page.close()
     assert faults == []
-
-
-@pytest.fixture
-def hostile():
-    """A text that breaks out of an element, an attribute or a script that does not escape it."""
-    return "</script></title>\"'><img src=x onerror=alert(1)>{{7*7}}"

@@ -78,14 +78,17 @@ class LabelledReading(Reading):
         Option("--label-separator", help="What stands between several labels in one cell."),
     ] = None
 
+    def arguments(self) -> dict[str, Any]:
+        """These options as ``read_dataset`` takes them."""
+        return asdict(self) | {"text": _columns(self.text), "label": _columns(self.label)}
+
     def read(
         self, path: "StrPath", *, require_labels: bool = True, prefer: "Columns" = None
     ) -> "Dataset":
         """A whole data set."""
         from sparselift._read.datasets.read import read_whole
 
-        options = asdict(self)
-        options |= {"text": _columns(self.text), "label": _columns(self.label)}
+        options = self.arguments()
         data = read_whole(str(path), require_labels=require_labels, prefer=prefer, **options)
         labels = "" if data.label_column is None else f", labels from {data.label_column!r}"
         say(f"Read {len(data):,} rows: texts from {data.text_column!r}{labels}.")

@@ -20,6 +20,7 @@ from sparselift._cli.evaluate import evaluate
 from sparselift._cli.index import index_app
 from sparselift._cli.inspect import inspect
 from sparselift._cli.interrupt import INTERRUPTED, stop_promptly
+from sparselift._cli.label import label
 from sparselift._cli.lift import lift
 from sparselift._cli.predict import predict
 from sparselift._cli.recover import recover
@@ -43,6 +44,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(topics)
+app.command()(label)
 app.command()(train)
 app.command("test")(assess)
 app.command()(predict)

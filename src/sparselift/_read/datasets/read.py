@@ -114,19 +114,23 @@ def read_dataset(
     (['Where is it?', 'Charged twice'], ['delivery', 'billing'], [2, 3])
     """
     layout = {"encoding": encoding, "separator": separator, "quote": quote, "header": header}
-    return read_whole(path, text, label, require_labels, label_separator, None, **layout)
+    return read_whole(path, text, label, require_labels, label_separator, None, None, **layout)
 
 
 def read_whole(
     path: StrPath,
-    text: Columns,
-    label: Columns,
-    require_labels: bool,
-    label_separator: str | None,
+    text: Columns = None,
+    label: Columns = None,
+    require_labels: bool = True,
+    label_separator: str | None = None,
     prefer: Columns = None,
+    table: list[list[str]] | None = None,
     **layout: Any,
 ) -> Dataset:
-    """``read_dataset``, which can also ``prefer`` text columns as ``open_table`` does."""
+    """``read_dataset``, which can also ``prefer`` text columns as ``open_table`` does.
+
+    ``table`` is given the columns' names, and then all the cells of each row that has been read.
+    """
     if label_separator is not None and not (label_separator and isinstance(label_separator, str)):
         raise OptionError(f"label_separator must be a string such as '|'; got {label_separator!r}.")
     needed = require_labels or label is not None
@@ -135,7 +139,10 @@ def read_whole(
     with open_grid(path, wanted) as grid:
         text = columns.preferred(grid, prefer) or text
         text_at, label_at = _choose(grid, text, label, require_labels)
-        rows, texts, cells = _collect(grid, text_at, label_at)
+        if table is not None:
+            roles = {} if grid.named or len(text_at) > 1 else {text_at[0]: "text"}
+            table.append([roles.get(at, name) for at, name in enumerate(grid.columns)])
+        rows, texts, cells = _collect(grid, text_at, label_at, table)
     if label_separator is None and grid.columns in _DOCCANO_CSV:
         label_separator = "#" if likely_separator(set(cells)) == "#" else None
     found = labels_in(grid.name, cells, label_separator)
@@ -172,7 +179,7 @@ def _choose(
 
 
 def _collect(
-    grid: Grid, text_at: list[int], label_at: list[int]
+    grid: Grid, text_at: list[int], label_at: list[int], table: list[list[str]] | None
 ) -> tuple[list[Any], list[str], list[str]]:
     """The number, the text and the cell of labels of each row."""
     rows: list[Any] = []
@@ -185,6 +192,8 @@ def _collect(
             headers.append(number)
             continue
         rows.append(cells[-1] if grid.unit == "file" else number)
+        if table is not None:
+            table.append(cells)
         texts.append(str(columns.joined(cells, text_at)))
         for at, column in labels.items():
             column.append(shared.setdefault(cells[at], cells[at]))

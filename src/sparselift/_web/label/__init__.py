@@ -1,0 +1,1 @@
+"""The labelling page. Only ``routes`` and ``labelling`` know of HTTP."""

@@ -1,0 +1,287 @@
+"""``label`` through its requests, as the page makes them."""
+
+import csv
+import json
+import sys
+import threading
+
+import pytest
+
+import sparselift as sl
+from sparselift._web.label import learner
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_from_nothing_to_a_labelled_file_and_a_model(start, tickets, truth):
+    before, user = tickets.read_bytes(), start(tickets)
+    user.settle()
+    cards = user.answer(lambda text: [truth[text]], 60)
+    assert len({card["text"] for card in cards}) == 60
+    assert [card["check"] for card in cards] == [False, False, False, False, True] * 12
+    user.settle()
+
+    card, state = user.get("card")["card"], user.get("state")
+    best = card["guesses"][0]
+    assert {guess["label"] for guess in card["guesses"]} == set(truth.values())
+    assert best["confidence"] == max(guess["confidence"] for guess in card["guesses"])
+    assert card["text"][best["words"][0]["start"] : best["words"][0]["end"]].strip()
+    assert (state["labelled"], state["notices"], state["estimate"]["n_sampled"]) == (60, [], 12)
+
+    # The figure is that of a model of the suggested texts, on the random ones.
+    chosen, drawn = ([c["text"] for c in cards if c["check"] is check] for check in (False, True))
+    alone = sl.Classifier().fit(chosen, [truth[text] for text in chosen])
+    last = state["estimate"]["curve"][-1]
+    assert last["n_labelled"] == 48
+    assert last["low"] <= last["accuracy"] <= last["high"]
+    assert last["accuracy"] == pytest.approx(alone.score(drawn, [truth[t] for t in drawn]), abs=0.1)
+
+    output, model = user.labelling.close()
+    assert (output.name, model.name) == ("tickets.labelled.csv", "tickets.labelled.model")
+    rows = rows_of(output)
+    assert [(row["id"], row["message"]) for row in rows] == [
+        tuple(r.values()) for r in rows_of(tickets)
+    ]
+    answered = {row["message"]: row["label"] for row in rows if row["label_origin"] == "single"}
+    assert answered == {card["text"]: truth[card["text"]] for card in cards}
+    rest = [text for text in truth if text not in answered]
+    assert sl.load(model).score(rest, [truth[text] for text in rest]) > 0.55
+    assert tickets.read_bytes() == before
+
+
+def test_suggest_picks_what_is_shown(start, tickets, monkeypatch):
+    monkeypatch.setattr(sl, "suggest", lambda *_, n, exclude: [100, 90, 120])
+    user = start(tickets)
+    user.settle()
+    assert [card["position"] for card in user.answer(lambda _: [], 3)] == [100, 90, 120]
+
+
+def test_answers_never_wait_for_training(start, tickets, truth, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(learner, "fit", lambda *_, **__: release.wait() and None)
+    user = start(tickets)
+    user.answer(lambda text: [truth[text]], 10)
+    assert "Training" in user.get("state")["activities"]
+    release.set()
+
+
+def test_a_failure_in_the_background_is_shown_and_labelling_goes_on(start, tickets, monkeypatch):
+    def fail(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(sl, "Pool", fail)
+    user = start(tickets)
+    user.settle()
+    user.answer(lambda _: ["a"], 3)
+    assert user.get("state")["notices"] == ["Finding topics failed: MemoryError"]
+    assert user.sizes() == {"a": 3}
+
+
+def test_a_topic_and_a_search_are_labelled_at_once_and_never_measured(start, tickets, truth):
+    user = start(tickets)
+    user.settle()
+    topic = user.get("topics")[0]
+    spared, own, *rest = (row["position"] for row in user.get("texts", topic=0, limit=200)["rows"])
+    user.post("answer", mode="label", position=own, labels=["own"])
+    reply = user.post("bulk", labels=["whole"], topic=0, without=[spared])
+    assert reply["labelled"] == len(rest) == topic["size"] - 2
+    labels = [["whole", len(rest)], ["own", 1]]
+    assert user.get("topics")[0] == topic | {"unlabelled": 1, "labels": labels}
+
+    # The id of a topic that has been replaced labels nothing.
+    user.post("regroup", n_topics=9)
+    user.settle()
+    assert len(user.get("topics")) == 9
+    assert user.http.post("bulk", json={"labels": ["late"], "topic": 0}).status_code == 400
+
+    hits = user.get("texts", query="forgot password", limit=3)["rows"]
+    assert {truth[hit["text"]] for hit in hits} == {"account"}
+    assert "password" in [hits[0]["text"][w["start"] : w["end"]] for w in hits[0]["words"]]
+    state = user.post("bulk", labels=["login"], positions=[hit["position"] for hit in hits])[
+        "state"
+    ]
+    assert (user.sizes()["login"], state["estimate"]) == (3, None)
+    assert state["sampled"] <= 1
+
+
+def test_existing_labels_are_measured_and_disputed(start, labelled_tickets):
+    user = start(labelled_tickets)
+    user.settle()
+    state, card = user.get("state"), user.get("card", mode="review")["card"]
+    assert (state["labelled"], state["estimate"]["n_sampled"]) == (141, 28)
+    assert user.get("card")["card"] is None
+    assert card["text"].startswith("I forgot my password and")
+    assert (card["labels"], card["objection"][0]["label"]) == (["delivery"], "account")
+
+    reply = user.post("answer", mode="review", position=card["position"], labels=["account"])
+    assert reply["state"]["disputed"] == state["disputed"] - 1
+    rows = rows_of(user.labelling.close()[0])
+    assert list(rows[-1].values())[1:] == ["delivery", "account", "reviewed"]
+    assert rows[0]["label"] == rows[0]["team"]
+
+
+@pytest.mark.parametrize(
+    ("use_labels", "expected"),
+    [(True, {"label": "x"}), (False, {"old_label": "x", "label": "new"})],
+)
+def test_the_inputs_own_label_column_is_never_lost(start, table, use_labels, expected):
+    user = start(
+        table([("one text", "x"), ("another", "")], ("text", "label")), use_labels=use_labels
+    )
+    user.answer(lambda _: ["new"], 1 if use_labels else 2)
+    first = rows_of(user.labelling.close()[0])[0]
+    assert first == {"text": "one text", **expected, "label_origin": first["label_origin"]}
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
+def test_several_labels_and_odd_names_come_back_from_the_output(start, tickets, tmp_path, name):
+    odd = ['say "a\\b", c|d', "日本語 🙂"]
+    user = start(tickets, output=tmp_path / name)
+    cards = user.answer(lambda _: odd, 3) + user.answer(lambda _: ["plain"], 3)
+    output, model = user.labelling.close()
+    with pytest.warns(UserWarning, match="skipped 134 rows"):
+        data = sl.read_dataset(output)
+    expected = {card["text"]: tuple(odd) if at < 3 else ("plain",) for at, card in enumerate(cards)}
+    assert dict(zip(data.texts, data.labels, strict=True)) == expected
+    assert set(sl.load(model).classes_) == {*odd, "plain"}
+
+
+def test_a_spreadsheet_runs_nothing_and_json_lines_are_exact(start, table, tmp_path):
+    path = table([(1, "=1+1 is two")])
+    user = start(path)
+    user.answer(lambda _: ["@sum"])
+    [row] = rows_of(user.labelling.close()[0])
+    assert (row["message"], row["label"]) == ("'=1+1 is two", "'@sum")
+    row = json.loads(start(path, output=tmp_path / "x.jsonl").labelling.close()[0].read_text())
+    assert (row["message"], row["label"]) == ("=1+1 is two", "@sum")
+
+
+def test_a_later_sitting_resumes_and_can_undo(start, tickets, truth):
+    first = start(tickets)
+    cards = first.answer(lambda text: [truth[text]], 7)
+    first.post("rename", old=truth[cards[0]["text"]], new="renamed")
+    sizes = first.sizes()
+    first.labelling.close()
+
+    second = start(tickets)
+    assert second.sizes() == sizes
+    assert second.post("undo")["undone"]["action"] == "rename"
+    assert second.post("undo")["undone"]["position"] == cards[-1]["position"]
+    assert sum(second.sizes().values()) == 6
+
+
+def test_guesses_follow_a_merge_and_an_undo_before_any_retraining(start, tickets, truth):
+    user = start(tickets)
+    user.answer(lambda text: [truth[text]], 20)
+    user.answer(lambda _: ["undone"])
+    user.settle()
+    user.labelling._outputs.session.learner.stop()
+    user.post("undo")
+    user.post("create", labels=["later"])
+    user.post("rename", old="billing", new="Account")
+    guesses = user.get("card")["card"]["guesses"]
+    assert {guess["label"] for guess in guesses} == set(truth.values()) - {"billing"}
+
+
+def test_answers_follow_their_texts_through_a_changed_input(start, table, tickets, truth):
+    first = start(tickets)
+    gone, *kept = (card["text"] for card in first.answer(lambda text: [truth[text]], 6))
+    first.labelling.close()
+
+    changed = ["A new text", *(text for text in reversed(truth) if text != gone)]
+    with pytest.warns(UserWarning, match=r"has changed.*their texts: 5\..*gone.*: 1\."):
+        second = start(table(enumerate(changed)))
+    assert "has changed" in second.get("state")["notices"][0]
+    assert second.labelling.labels == [(truth[t],) if t in kept else () for t in changed]
+    second.labelling.close()
+
+    with pytest.raises(sl.InputError, match="none of the 6 texts"):
+        start(table([(1, "Another file altogether")]))
+    with pytest.warns(UserWarning, match=r"their texts: 6\.$"):
+        assert sum(start(table(enumerate(truth))).sizes().values()) == 6
+
+
+@pytest.mark.parametrize(
+    ("texts", "n_asked"),
+    [(["only one"], 1), (["the same"] * 50, 1), (["?", "!!", "x " * 20_000], 3)],
+    ids=["one", "copies", "wordless and long"],
+)
+def test_very_few_or_identical_texts(start, table, texts, n_asked):
+    user = start(table(enumerate(texts)), text="message")
+    user.settle()
+    cards = user.answer(lambda _: ["a"], n_asked)
+    user.settle()
+    assert max(len(card["text"]) for card in cards) <= 10_000
+    assert (user.get("card")["card"], user.get("state")["notices"]) == (None, [])
+    assert user.post("save")["why_no_model"] == "A model needs two classes."
+    [output] = user.labelling.close()
+    assert [row["label"] for row in rows_of(output)] == ["a"] * len(texts)
+
+
+def test_empty_texts(start, table):
+    with pytest.raises(sl.InputError, match="every text is empty"):
+        start(table([(1, ""), (2, " ")]), text="message")
+    with pytest.warns(UserWarning, match="without a text are not shown: 1"):
+        user = start(table([(1, ""), (2, "some words")]), text="message")
+    user.answer(lambda _: ["a"])
+    assert [row["label"] for row in rows_of(user.labelling.close()[0])] == ["", "a"]
+
+
+def test_bad_requests_say_why_and_change_nothing(start, tickets):
+    user = start(tickets)
+    answer = {"mode": "label", "position": 0}
+    for path, body, cause in [
+        ("answer", answer | {"labels": [" "]}, "needs a name"),
+        ("answer", answer | {"labels": ["a" * 201]}, "at most 200"),
+        ("answer", answer | {"labels": ["a\x1b[0m"]}, "control"),
+        ("answer", answer | {"labels": ["a"], "position": -1}, "no text at"),
+        ("answer", answer | {"labels": "a"}, "labels"),
+        ("bulk", {"labels": ["a"], "topic": 999}, "no topic"),
+        ("bulk", {"labels": ["a"]}, "no text to label"),
+        ("create", {"labels": [str(i) for i in range(10_001)]}, "10,000 classes"),
+        ("rename", {"old": "a", "new": "b"}, "no class 'a'"),
+        ("delete", {"labels": ["a"]}, "no class 'a'"),
+        ("undo", {}, "nothing to undo"),
+    ]:
+        reply = user.http.post(path, json=body)
+        assert (reply.status_code, cause in reply.json()["detail"]) == (400, True), reply.text
+    assert not user.get("state")["can_undo"]
+    assert user.labelling.close() == []
+
+
+def test_no_request_for_data_works_without_the_token(start, tickets):
+    user = start(tickets)
+    del user.http.headers["Authorization"]
+    for path in ("state", "card", "topics", "texts", "../"):
+        assert user.http.get(path).status_code == 403
+    assert user.http.get("../static/%2e%2e/journal.py").status_code == 404
+
+
+def test_files_that_would_be_lost_are_refused(start, tickets, tmp_path):
+    for options in ({"output": tickets}, {"journal": tickets}, {"model_output": tickets}):
+        with pytest.raises(sl.InputError, match="would overwrite"):
+            start(tickets, **options)
+    (tmp_path / "tickets.labelled.csv").write_text("earlier work")
+    with pytest.raises(sl.InputError, match="no journal goes with it"):
+        start(tickets)
+    with pytest.raises(sl.InputError, match=r"must end in \.csv or \.jsonl"):
+        start(tickets, output=tmp_path / "x.xlsx")
+    with pytest.raises(sl.InputError, match="Save the texts to a file"):
+        start("-")
+
+
+def test_a_second_sitting_on_one_file_is_refused_by_any_name(start, tickets, tmp_path):
+    start(tickets)
+    (tmp_path / "link.csv").symlink_to(tickets)
+    for path in (tickets, tmp_path / "link.csv"):
+        with pytest.raises(sl.InputError, match="being labelled already"):
+            start(path, output=tmp_path / "other.csv")
+
+
+def test_a_missing_extra_gives_its_install_command(tickets, monkeypatch):
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    with pytest.raises(ImportError, match=r"sparselift\[web\]"):
+        sl.label(tickets)
