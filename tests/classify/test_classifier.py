@@ -46,8 +46,12 @@ def test_the_ways_to_answer_agree(model, tickets):
     for k in (2, 9):
         for prediction, row in zip(model.classify(texts[:50], k=k), chances, strict=False):
             ranked = sorted(zip(model.classes_, row, strict=True), key=lambda pair: -pair[1])
-            assert prediction.ranking == tuple(ranked[:k])
-            assert (prediction.label, prediction.confidence) == ranked[0]
+            in_scope = prediction.confidence / ranked[0][1]
+            assert 0.9 < in_scope <= 1
+            assert prediction.ranking == tuple(
+                (x, pytest.approx(p * in_scope)) for x, p in ranked[:k]
+            )
+            assert (prediction.label, prediction.confidence) == prediction.ranking[0]
 
 
 def test_no_texts_give_no_answers(model):
@@ -77,6 +81,49 @@ def test_explanations_are_exact_for_every_label(tickets, n_classes):
             assert e.bias + sum(word.weight for word in e.words) == pytest.approx(score, abs=1e-4)
             assert all(text[word.start : word.end] == word.text for word in e.words)
     assert [e.label for e in model.explain(texts)] == model.predict(texts).tolist()
+
+
+def test_top_lists_the_weightiest_words_and_sums_the_rest(model, tickets):
+    text = " ".join(tickets.texts[:30])
+    [whole], [short] = model.explain([text]), model.explain([text], top=4)
+    assert set(short.words) == set(sorted(whole.words, key=lambda word: -abs(word.weight))[:4])
+    total = short.bias + short.others + sum(word.weight for word in short.words)
+    assert (total, short.concepts) == (pytest.approx(whole.score, abs=1e-3), whole.concepts)
+
+
+def test_a_typo_is_read_as_its_word_and_the_explanation_says_so(model):
+    typed, meant = (
+        ["my pacrel is late", "a shatterde vase"],
+        ["my parcel is late", "a shattered vase"],
+    )
+    np.testing.assert_allclose(*map(model.decision_function, (typed[:1], meant[:1])), atol=1e-5)
+    read = [[(w.text, w.read_as) for w in why.words if w.read_as] for why in model.explain(typed)]
+    assert [(text.split()[-1], word.split()[-1]) for [(text, word)] in read] == [
+        ("pacrel", "parcel"),
+        ("shatterde", "shattered"),
+    ]
+    assert 'read as "' in str(model.explain(typed)[0])
+
+
+def test_codes_numbers_real_words_and_seen_words_are_not_corrected(model):
+    texts = ["PACREL", "pacrel7", "pacrel-77", "me@pacrel.com", "pacRel", "a cart and a parrot"]
+    assert not any(word.read_as for why in model.explain(texts) for word in why.words)
+    seen = sl.Classifier().fit(["pacrel pacrel", "parcel", "parcel box"], ["a", "b", "b"])
+    assert seen.predict(["pacrel"]).tolist() == ["a"]
+
+
+def test_a_class_is_described_by_words_that_recur():
+    rng = np.random.default_rng(0)
+    texts = [f"{w} {rng.bytes(6).hex()}1" for w in ["crash", "crash", "typo", "typo"] * 3]
+    assert sl.Classifier().fit(texts, ["bug", "bug", "docs", "docs"] * 3).describe("bug").words == (
+        "crash",
+    )
+
+
+def test_codes_that_lack_the_training_words_are_pointed_out():
+    texts = [f"{a}{b}ω {b}{a}ξ" for a in "αβγδε" for b in "ζηθικ"]
+    with pytest.warns(UserWarning, match="only 0% of the training words"):
+        sl.Classifier().fit(texts, [text[0] for text in texts])
 
 
 def test_an_explanation_prints_users_text_as_text(tickets):

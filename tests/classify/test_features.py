@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sparselift as sl
+from sparselift._classify.blocks import PRIORS, Block, Prior
 from sparselift._classify.calibrate import Calibration
 from sparselift._classify.counting import find_features
 from sparselift._classify.explain import explain
@@ -26,7 +27,7 @@ WORDS = [
     "not",
     "but",
     "film",
-    "zzqx",
+    "zzq9",
     "é",
     "字",
     ",",
@@ -35,6 +36,7 @@ WORDS = [
     "ab" * 20,
 ]
 NEGATIONS, PAUSES = {"not", "n't"}, {",", "!"}
+PHRASES = {phrase: at for at, phrase in enumerate(sl.load("en").phrases)}
 texts = st.lists(st.sampled_from(WORDS), max_size=80).map(" ".join)
 
 
@@ -52,7 +54,7 @@ def plain_features(text, features):
         (1 + log(counts[word])) / counts[word] / length * (0.4 if but - 40 <= i < but else 1)
         for i, word in enumerate(tokens)
     ]
-    tops, scope = [], 0
+    tops, scope, parts = [], 0, []
     for i, word in enumerate(tokens):
         amount, padded = shares[i] * weight[word], f" {normalize('NFD', word)[:24]} "
         found["word", word] += amount
@@ -72,6 +74,9 @@ def plain_features(text, features):
         tops.append(None if code is None else code.indices[code.data.argmax()])
         if code is None:
             continue
+        parts.append(shares[i] * code)
+        if i and (pair := f"{tokens[i - 1]} {word}") in PHRASES:
+            parts.append(shares[i] * codes._phrases.matrix[PHRASES[pair]])
         if i and tops[i - 1] is not None:
             found["tops", tops[i - 1], tops[i]] += before
         for concept, value in zip(code.indices, code.data / np.linalg.norm(code.data), strict=True):
@@ -80,6 +85,11 @@ def plain_features(text, features):
                 found[name, concept] += amount * value
     size = sqrt(sum(value**2 for value in peaks.values()))
     found.update({("max", concept): value / size for concept, value in peaks.items()})
+    norms = [np.linalg.norm(part.data) for part in parts]
+    norm = sqrt(0.9 * sum(x**2 for x in norms) + 0.1 * sum(norms) ** 2)
+    for part in parts:
+        for concept, value in zip(part.indices, part.data / norm, strict=True):
+            found["sentence", concept] += value
     return found
 
 
@@ -93,7 +103,7 @@ def matrix(batch, features):
 @settings(max_examples=30)
 @given(st.lists(texts, min_size=1, max_size=4))
 def test_features_equal_the_plain_ones_up_to_their_order(batch):
-    features, _ = find_features(batch, sl.load("en"), 10_000, 1)
+    features, _ = find_features(batch, sl.load("en"), tuple(PRIORS), 10_000, 1)
     plain = [plain_features(text, features) for text in batch]
     names = list({name for row in plain for name in row})
     expected = np.array([[row[name] for name in names] for row in plain])
@@ -106,13 +116,17 @@ def test_features_equal_the_plain_ones_up_to_their_order(batch):
 @settings(max_examples=5)
 @given(batch=st.lists(texts, min_size=1, max_size=4))
 def test_folded_tables_give_the_product_and_explanations_add_up(n_classes, batch):
-    features, _ = find_features(["not a good film, but BAD", "zzq ab 字"], sl.load("en"), 10_000, 1)
+    features, _ = find_features(
+        ["not a good film, but BAD", "zzq ab 字"], sl.load("en"), tuple(PRIORS), 10_000, 1
+    )
     rng = np.random.default_rng(n_classes)
     weights = rng.normal(size=(features.n_rows, n_classes)).astype(np.float32)
     offsets = rng.normal(size=n_classes)
     expected = 2 * matrix(batch, features) @ weights + offsets
     labels = Labels(np.arange(n_classes), "single")
-    model = make_model(features, labels, weights, Calibration(2.0, offsets, 0.0))
+    model = make_model(
+        features, ["not a good film"], labels, weights, Calibration(2.0, offsets, 0.0)
+    )
     scores = model.scores(batch, 1)
     np.testing.assert_allclose(scores, expected, atol=0.03 * np.abs(expected).max())
     for row, explanation in zip(scores, explain(model, batch, n_classes - 1, 1), strict=True):
@@ -121,9 +135,21 @@ def test_folded_tables_give_the_product_and_explanations_add_up(n_classes, batch
 
 
 def test_only_the_commonest_features_are_kept():
-    features, _ = find_features(["one two two", "two three", "two one"], None, 8, 1)
+    features, _ = find_features(["one two two", "two three", "two one"], None, tuple(PRIORS), 8, 1)
     assert [word for word, seen in zip(features.words, features.seen[1:], strict=True) if seen] == [
         "two",
         "one",
     ]
     assert len(features.keys) == 8
+
+
+def test_a_block_that_is_added_in_one_place_is_trained_saved_and_explained(monkeypatch, tmp_path):
+    """Only the two words six apart tell the class, and no usual block reaches that far."""
+    monkeypatch.setitem(PRIORS, Block("skip pairs", low=6, high=6), Prior((20, 20, 20, 20)))
+    ends = [(a, b) for a in ("red", "blue") for b in ("cat", "dog")]
+    rows = [f"{a} 1 2 3 4 5 {b}" for a, b in ends]
+    sl.Classifier(None).fit(rows, [0, 1, 1, 0]).save(tmp_path / "model")
+    monkeypatch.undo()
+    model = sl.load(tmp_path / "model")
+    assert model.predict(rows).tolist() == [0, 1, 1, 0]
+    assert {word.text for word in model.explain(rows, top=2)[0].words} == {"red", "cat"}

@@ -74,7 +74,8 @@ def test_the_first_format_opens_and_answers_as_it_did():
 
 
 @pytest.mark.parametrize(
-    "name", ["table", "scales", "bias", "keys", "folded", "words.weights", "words.roles"]
+    "name",
+    ["table", "scales", "bias", "keys", "folded", "words.weights", "words.roles", "words.counts"],
 )
 def test_arrays_that_do_not_fit_never_reach_a_kernel(name, tmp_path):
     sl.load(SAVED / "tickets-1.model").save(tmp_path / "model")
@@ -103,4 +104,25 @@ def test_blocks_of_no_known_kind_are_refused(model, fault, tmp_path):
     saved = store.read(tmp_path / "model", "classifier")
     store.write(tmp_path / "model", "classifier", saved.arrays, saved.details | fault)
     with pytest.raises(sl.InputError, match="blocks are of no known kind"):
+        sl.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    ("arrays", "details"),
+    [
+        ({"prototypes.concepts": lambda a: a + 5000}, {}),
+        ({"prototypes.sizes": lambda a: a + 1}, {}),
+        ({"prototypes.weights": lambda a: a[:, 1:]}, {}),
+        ({"folded": lambda a: a[::-1]}, {}),
+        ({}, {"novelty": [0.5, 0.0]}),
+        ({}, {"letters": "a" * 99}),
+        ({}, {"other": 5}),
+    ],
+)
+def test_what_format_2_adds_is_checked_too(model, arrays, details, tmp_path):
+    model.save(tmp_path / "model")
+    saved = store.read(tmp_path / "model", "classifier")
+    changed = {name: change(saved.arrays[name]) for name, change in arrays.items()}
+    store.write(tmp_path / "model", "classifier", saved.arrays | changed, saved.details | details)
+    with pytest.raises(sl.InputError, match="is damaged"):
         sl.load(tmp_path / "model")

@@ -55,7 +55,7 @@ def test_predict_adds_two_columns_and_agrees_with_the_library(cli, model):
     rows = table(cli("predict", model, EXAMPLES / "new.csv"))
     assert list(rows[0]) == ["id", "message", "prediction", "confidence"]
     assert [row["prediction"] for row in rows] == TEAMS
-    expected = sl.load(model).predict_proba([row["message"] for row in rows]).max(axis=1)
+    expected = [p.confidence for p in sl.load(model).classify([row["message"] for row in rows])]
     assert [float(row["confidence"]) for row in rows] == pytest.approx(expected, abs=1e-4)
 
 
@@ -142,3 +142,25 @@ def test_predict_reads_standard_input_without_scikit_learn(model):
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines()[1].startswith("my parcel is late,delivery,0.")
+
+
+def test_ignore_and_other_are_saved_and_an_abstention_says_why(cli, tmp_path):
+    rows = [[f"{text} <!-- {label} -->", label] for label, texts in {
+        "pets": ["my dog barks", "a cat purrs", "the puppy bites"],
+        "money": ["stocks fell", "the bank raised rates", "shares rose"],
+        "none": ["hello there", "good morning", "hi"],
+    }.items() for text in texts]  # fmt: skip
+    source = written(tmp_path / "rows.csv", [["text", "label"], *rows])
+    flags = ["--ignore", "html-comments", "--ignore", "qqq", "--other", "none"]
+    assert cli("train", source, "-o", tmp_path / "m", *flags).code == 0
+    asked = written(
+        tmp_path / "new.csv", [["text"], ["<!-- money -->qqq a dog"], ["hello"], ["qqq"]]
+    )
+    done = cli("predict", tmp_path / "m", asked, "--json")
+    answers = [(r["label"], r["reason"]) for r in map(json.loads, done.out.splitlines())]
+    assert answers == [
+        ("pets", None),
+        (None, "like the examples of other"),
+        (None, "no known word"),
+    ]
+    assert "no label: 2 (like the examples of other: 1; no known word: 1)" in done.err

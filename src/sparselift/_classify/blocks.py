@@ -1,10 +1,11 @@
-"""The blocks of features that a new model gets. To add a block, add a line to ``BLOCKS``.
+"""The blocks of features that a new model gets. To add a block, add a line to ``PRIORS``.
 
 A model saves its own blocks, so this list may change without touching saved models.
 """
 
 import zlib
 from dataclasses import dataclass
+from enum import IntEnum
 
 from sparselift._kernels import workspace as w
 
@@ -17,6 +18,7 @@ KINDS = {
     "skip pairs": w.SKIP_PAIRS,  # In either order. The span is their distance.
     "concept pairs": w.CONCEPT_PAIRS,  # The top concepts of neighbours.
     "concept sum": w.CONCEPT_SUM,  # Of unit codes, each times its token's amount.
+    "sentence": w.SENTENCE,  # The sum of the codes of words and phrases, normalised.
     "concept max": w.CONCEPT_MAX,
 }
 SCOPES = {"all": w.ALL, "negated": w.NEGATED, "opening": w.OPENING}
@@ -51,7 +53,21 @@ class Block:
     @property
     def by_concept(self) -> bool:
         """Whether it has a row for each concept."""
-        return self.kind in ("concept sum", "concept max")
+        return self.linear or self.kind == "concept max"
+
+    @property
+    def linear(self) -> bool:
+        """Whether it is a sum of codes, so that a code's row can be precomputed."""
+        return self.kind in ("concept sum", "sentence")
+
+
+class Regime(IntEnum):
+    """Kinds of problem that call for different priors."""
+
+    FEW = 0  # Few classes, with codes of single words or none.
+    MANY = 1  # The same with many classes.
+    FEW_LARGE = 2  # Few classes of many texts each, with codes that were trained on sentences.
+    SMALL = 3  # The same with many classes, or few texts in each.
 
 
 @dataclass(frozen=True)
@@ -60,8 +76,8 @@ class Prior:
 
     Attributes
     ----------
-    variance
-        Of each weight, before tuning. ``many`` multiplies it where there are many classes.
+    variances
+        Of each weight before tuning, in each ``Regime``. A model leaves out a block that has 0.
     groups
         Tuning scales the blocks of a group together.
     idf_power
@@ -71,24 +87,24 @@ class Prior:
         features. The other blocks' variances are raised to keep up.
     """
 
-    variance: float
+    variances: tuple[float, float, float, float]
     groups: tuple[str, ...] = ()
-    many: float = 1
     idf_power: int = 0
     usual_square: float | None = None
 
 
 # The bias comes first, and the hashed blocks last.
-BLOCKS = {
-    Block("bias"): Prior(0.3),
-    Block("capitals"): Prior(0.3),
-    Block("concept sum"): Prior(0.9, ("concepts",), usual_square=3.0),
-    Block("concept sum", "negated"): Prior(0.9, ("concepts",)),
-    Block("concept sum", "opening"): Prior(0.9, ("concepts",)),
-    Block("concept max"): Prior(0.7, ("concepts", "maxima"), many=2.5),
-    Block("word"): Prior(0.6),
-    Block("ngrams", low=2, high=5): Prior(0.8, ("spelling",), idf_power=2, usual_square=1.5),
-    Block("pairs"): Prior(0.5, ("pairs",), idf_power=1),
-    Block("skip pairs", low=2, high=3): Prior(0.25, ("pairs",), idf_power=1),
-    Block("concept pairs"): Prior(0.3, ("concepts", "pairs"), idf_power=1),
+PRIORS = {
+    Block("bias"): Prior((0.3, 0.3, 0.3, 1)),
+    Block("capitals"): Prior((0.3, 0.3, 0.3, 0.1)),
+    Block("sentence"): Prior((0, 0, 0.7, 1), ("concepts",)),
+    Block("concept sum"): Prior((0.9, 0.9, 0.9, 0), ("concepts",), usual_square=3.0),
+    Block("concept sum", "negated"): Prior((0.9, 0.9, 0.9, 0), ("concepts",)),
+    Block("concept sum", "opening"): Prior((0.9, 0.9, 0.9, 0), ("concepts",)),
+    Block("concept max"): Prior((0.7, 1.75, 0, 0), ("concepts", "maxima")),
+    Block("word"): Prior((0.6, 0.6, 0.6, 0.04)),
+    Block("ngrams", low=2, high=5): Prior((0.8, 0.8, 0.8, 0.15), ("spelling",), 2, 1.5),
+    Block("pairs"): Prior((0.5, 0.5, 0.5, 0.12), ("pairs",), idf_power=1),
+    Block("skip pairs", low=2, high=3): Prior((0.25, 0.25, 0.25, 0), ("pairs",), idf_power=1),
+    Block("concept pairs"): Prior((0.3, 0.3, 0.3, 0), ("concepts", "pairs"), idf_power=1),
 }

@@ -10,7 +10,7 @@ from sparselift._types import Array
 
 _MOST_SCORES = 1 << 19
 # Priors, which decide when there are few texts: a mean and a standard deviation.
-_LOG_SLOPE, _LOG_SLOPE_SIGMA = np.log(3.5), 0.4
+_LOG_SLOPE_SIGMA = 0.4
 _OFFSET_SIGMA = 0.2
 _OUTLIER, _OUTLIER_SIGMA = -4.0, 1.0
 
@@ -49,11 +49,13 @@ def _losses_with_outliers(
     return np.log(totals / right), gradient, none / totals - share / right
 
 
-def calibrate(scores: Array, targets: Array, costs: Array, exclusive: bool) -> Calibration:
-    """The likeliest calibration of these scores. ``exclusive``: a text has just one target."""
+def calibrate(
+    scores: Array, targets: Array, costs: Array, exclusive: bool, slope: float
+) -> Calibration:
+    """The likeliest calibration, from a prior ``slope``. ``exclusive``: a text has one target."""
     step = 1 + scores.size // _MOST_SCORES | 1
     scores, targets, costs = scores[::step].astype(np.float64), targets[::step], costs[::step]
-    means = np.array([_LOG_SLOPE, _OUTLIER, *np.zeros(scores.shape[1])])
+    means = np.array([np.log(slope), _OUTLIER, *np.zeros(scores.shape[1])])
     sigmas = np.array([_LOG_SLOPE_SIGMA, _OUTLIER_SIGMA, *np.full(scores.shape[1], _OFFSET_SIGMA)])
 
     def objective(deviations: Array) -> tuple[float, Array]:

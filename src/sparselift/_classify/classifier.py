@@ -12,7 +12,9 @@ from sparselift._checks import as_seed, as_texts, fraction, texts_or_x, whole_nu
 from sparselift._classify.assess.assessment import Assessment
 from sparselift._classify.assess.assessment_file import pack_assessment, unpack_assessment
 from sparselift._classify.assess.trials import assess_folds, assess_texts
-from sparselift._classify.explain import explain, profiles
+from sparselift._classify.describe import profiles
+from sparselift._classify.explain import explain
+from sparselift._classify.ignore import checked_patterns
 from sparselift._classify.labels import read_labels
 from sparselift._classify.model import Model
 from sparselift._classify.model_file import unpack_model, unpack_options, write_model
@@ -43,6 +45,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         ``None`` leaves the concepts out.
     class_weight : "balanced" or dict, optional
         As in scikit-learn. The probabilities then describe the reweighted classes.
+    ignore : list of str, optional
+        Regular expressions whose matches count for nothing, in RE2's syntax; or "html-comments",
+        "urls", "code-blocks" or "quoted-replies". They are saved with the model.
+    other : label, optional
+        The label of training texts that are examples of "none of these". ``classify`` gives a text
+        like them no label, while ``predict`` treats them as one more class.
     min_confidence : float, optional
         The default of ``classify`` and of the commands, which is saved with the model. It can be
         set after fitting, to what ``Assessment.threshold`` gives.
@@ -75,6 +83,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         codes: CodesSource | None = "en",
         *,
         class_weight: str | Mapping[Any, float] | None = None,
+        ignore: str | Iterable[str] | None = None,
+        other: Any = None,
         min_confidence: float | None = None,
         random_state: int | np.random.RandomState | None = 0,
         n_jobs: int = -1,
@@ -82,6 +92,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.codes = codes
         self.class_weight = class_weight
+        self.ignore = ignore
+        self.other = other
         self.min_confidence = min_confidence
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -99,12 +111,25 @@ class Classifier(ClassifierMixin, BaseEstimator):
         costs = row_costs(labels, members, sample_weight, self.class_weight)
         seed = as_seed(self.random_state)
         self._threshold()
+        ignore = checked_patterns(self.ignore)
+        other = None if self.other is None else labels.index(self.other)
+        if other is not None and len(labels.classes) == 1:
+            raise InputError(f"Every text is labelled {self.other!r}. Add texts of another class.")
         codes = None if self.codes is None else resolve_codes(self.codes)
         n_jobs = thread_count(self.n_jobs)
         with progress_line("Training", self.progress) as report:
             done = train(
-                rows, labels, members, costs, codes, seed=seed, n_jobs=n_jobs, report=report
+                rows,
+                labels,
+                members,
+                costs,
+                codes,
+                ignore=ignore,
+                seed=seed,
+                n_jobs=n_jobs,
+                report=report,
             )
+        done = replace(done, model=replace(done.model, other=other))
         self._model, self._seed, self.classes_ = done.model, seed, labels.classes
         self.text_column_: Any = None
         self.assessment_: Assessment | None = assess_folds(done, rows, members, costs > 0, n_jobs)
@@ -127,7 +152,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @texts_or_x
     def predict_proba(self, texts: Iterable[str]) -> Array:
-        """Calibrated probabilities of shape (n_texts, n_classes)."""
+        """Calibrated probabilities of shape (n_texts, n_classes), if each text has some class."""
         model = self._fitted()
         return model.probabilities(model.scores(as_texts(texts), self.n_jobs))
 
@@ -143,11 +168,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         k = whole_number("k", k, least=1)
         return self._fitted().classify(as_texts(texts), least, k, self.n_jobs)
 
-    def explain(self, texts: Iterable[str], *, label: Any = None) -> list[Explanation]:
-        """An exact ``Explanation`` of each text's score for ``label``, or for its likeliest."""
+    def explain(
+        self, texts: Iterable[str], *, label: Any = None, top: int | None = None
+    ) -> list[Explanation]:
+        """An exact ``Explanation`` of each text's score for ``label``, or for its likeliest.
+
+        ``top`` lists only so many of the weightiest words, which is far quicker for long texts.
+        """
         model = self._fitted()
         position = None if label is None else model.labels.index(label)
-        return explain(model, as_texts(texts), position, self.n_jobs)
+        top = None if top is None else whole_number("top", top, least=1)
+        return explain(model, as_texts(texts), position, self.n_jobs, top)
 
     def describe(self, label: Any, *, n: int = 10) -> Profile:
         """The ``n`` words and concepts that speak most for a label."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sparselift._classify.blocks import BLOCKS, ROLES
+from sparselift._classify.blocks import ROLES, Block
 from sparselift._classify.feature_map import FeatureMap
 from sparselift._codes.codes import Codes
 from sparselift._kernels import design, keys
@@ -26,7 +26,7 @@ def idf(counts: Array, n_texts: int) -> Float32Array:
 
 
 def find_features(
-    texts: list[str], codes: Codes | None, most_keys: int, n_jobs: int
+    texts: list[str], codes: Codes | None, blocks: tuple[Block, ...], most_keys: int, n_jobs: int
 ) -> tuple[FeatureMap, UInt8Array]:
     """A map of the commonest features of some texts, and the block of each of its rows."""
     words, word_keys, counts = _count_words(texts, most_keys // 4, n_jobs)
@@ -35,16 +35,17 @@ def find_features(
     roles = np.zeros(len(weights), np.uint8)
     for role, listed in ROLES.items():
         roles[1:][np.isin(word_keys, tokenise([listed]).keys)] = role
-    features = FeatureMap(tuple(BLOCKS), Scopes(), codes, words, word_keys, weights, roles)
-    arrays, hashed = features.arrays, [at for at, block in enumerate(BLOCKS) if block.hashed]
+    counts = np.append(0, counts).astype(np.int64)
+    features = FeatureMap(blocks, Scopes(), codes, words, word_keys, weights, roles, counts, "")
+    arrays, hashed = features.arrays, [at for at, block in enumerate(blocks) if block.hashed]
 
     def keys_of(batch: slice) -> Counts:
         packed = pack(texts[batch])
         found = [design.block_keys(arrays, arrays.blocks[at], *packed) for at in hashed]
         listed = np.concatenate(found)
         numbers, firsts = keys.number(listed)
-        blocks = np.take(hashed, np.cumsum([*map(len, found)]).searchsorted(firsts, "right"))
-        return listed[firsts], np.bincount(numbers, minlength=len(firsts)), blocks
+        owners = np.take(hashed, np.cumsum([*map(len, found)]).searchsorted(firsts, "right"))
+        return listed[firsts], np.bincount(numbers, minlength=len(firsts)), owners
 
     common, _, key_blocks = _commonest(keys_of, batches(texts), most_keys, n_jobs)
     sizes = [rows.stop - rows.start for rows in features.rows.values()]

@@ -11,7 +11,7 @@ _WORDS_LISTED, _CONCEPTS_LISTED, _LONGEST_WORD, _BAR = 12, 3, 24, 10
 
 
 def pieces(
-    label: object, summary: str, words: Sequence[Word], concepts: Sequence[Concept]
+    label: object, summary: str, words: Sequence[Word], concepts: Sequence[Concept], others: float
 ) -> Iterator[tuple[str, str]]:
     """The text of a table of the weightiest words, in pieces that each have a rich style."""
     from rich.cells import cell_len
@@ -29,9 +29,9 @@ def pieces(
         yield line if note else line.rstrip(), "green" if word.weight > 0 else "red"
         if note:
             yield f"  {one_line(note)}", "dim"
-    if len(words) > len(listed):
-        rest = sum(word.weight for word in words) - sum(word.weight for word in listed)
-        yield f"\n  and {len(words) - len(listed):,} more: {rest:+.2f}", "dim"
+    if len(words) > len(listed) or others:
+        rest = others + sum(word.weight for word in words) - sum(word.weight for word in listed)
+        yield f"\n  the other words: {rest:+.2f}", "dim"
     if concepts:
         yield f"\n  concepts: {one_line(_concepts(concepts))}", "cyan"
 
@@ -43,6 +43,7 @@ def shaded(text: str, words: Sequence[Word]) -> Iterator[tuple[str, float, str]]
         yield text[done : word.start], 0.0, ""
         concepts = "".join(f"\n{concept.name} {concept.weight:+.2f}" for concept in word.concepts)
         new = "" if word.seen else ", not seen in training"
+        new += f', read as "{word.read_as}"' if word.read_as else ""
         yield word.text, word.weight / largest, f"{word.weight:+.2f}{new}{concepts}"
         done = word.end
     yield text[done:], 0.0, ""
@@ -74,9 +75,12 @@ def _largest(words: Sequence[Word]) -> float:
 
 
 def _note(word: Word) -> str:
+    if word.read_as:
+        return f'read as "{word.read_as}"'
     if word.seen:
         return ""
-    return f"new word, by {word.concepts[0].name}" if word.concepts else "new word"
+    new = "new phrase" if " " in word.text else "new word"
+    return f"{new}, by {word.concepts[0].name}" if word.concepts else new
 
 
 def _concepts(concepts: Sequence[Concept]) -> str:

@@ -1,117 +1,130 @@
-"""Why a model gave a text its score, and what speaks for each class."""
+"""Why a model gave a text its score."""
 
 import numpy as np
 
+from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.model import Model
-from sparselift._classify.results import Explanation, Profile
+from sparselift._classify.results import Explanation
 from sparselift._classify.word import Word
 from sparselift._codes.codes import Concept
-from sparselift._kernels.attribution import attribute
-from sparselift._text.tokens import pack, tokenise
-from sparselift._types import Array, BoolArray, Float64Array
+from sparselift._kernels.attribution import CODE, END, IS_CORRECTED, PHRASE, START, WORD, attribute
+from sparselift._text.tokens import pack
+from sparselift._types import Array, BoolArray, Float64Array, Int64Array, UInt32Array
 
 _CONCEPTS_A_WORD, _CONCEPTS_A_TEXT = 3, 10
+_IDIOMATIC = 0.3  # A phrase is shown whole if its own code is this long beside its words'.
 
 
-def explain(model: Model, texts: list[str], label: int | None, n_jobs: int) -> list[Explanation]:
+def explain(
+    model: Model, texts: list[str], label: int | None, n_jobs: int, top: int | None = None
+) -> list[Explanation]:
     """Explain the class at position ``label``, or else the likeliest of each text."""
-    scores = model.scores(texts, n_jobs)
-    chances = model.probabilities(scores)
+    visible = model.visible(texts)
+    scores, chances, _, _ = model.weigh(visible, n_jobs)
     chosen = chances.argmax(axis=1).tolist() if label is None else [label] * len(texts)
-    return [
-        _explain(model, text, at, scores[i], float(chances[i, at]))
-        for i, (text, at) in enumerate(zip(texts, chosen, strict=True))
-    ]
-
-
-def _column(model: Model, at: int) -> tuple[int, int]:
-    """The column that scores a class, and its sign."""
-    return (0, 2 * at - 1) if model.labels.n_columns < len(model.labels.classes) else (at, 1)
-
-
-def _explain(model: Model, text: str, at: int, scores: Array, confidence: float) -> Explanation:
-    column, sign = _column(model, at)
-    chars, none = pack([text])[0], np.zeros(0, bool)
-    tokens, weights, *_ = attribute(
-        model.features.arrays, model.table, model.scales, column, chars, none, 0
-    )
-    behind, totals = _by_concept(model, column, sign, chars, sign * weights, weights != 0)
-    seen = model.features.seen[tokens[:, 2]]
-    facts = zip(tokens.tolist(), (sign * weights).tolist(), seen.tolist(), behind, strict=True)
-    return Explanation(
-        text,
-        model.labels.values[at],
-        confidence,
-        sign * float(scores[column]),
-        sign * float(model.bias[column]),
-        tuple(Word(text[a:b], a, b, weight, known, why) for (a, b, _), weight, known, why in facts),
-        _concepts(model, totals, np.abs(totals), _CONCEPTS_A_TEXT),
-    )
-
-
-def _by_concept(
-    model: Model, column: int, sign: int, chars: Array, weights: Float64Array, listed: BoolArray
-) -> tuple[list[tuple[Concept, ...]], Float64Array]:
-    """The concepts that gave each token most of its weight, and what each gave the whole text."""
-    features = model.features
-    behind: list[tuple[Concept, ...]] = [()] * len(weights)
-    if features.codes is None:
-        return behind, np.zeros(0)
-    concept_of, k = features.concept_of_row, features.n_concepts
-    _, _, totals, (owners, rows, shares) = attribute(
-        features.unfolded, model.table, model.scales, column, chars, listed, len(concept_of)
-    )
-    cells, merged = np.unique(owners * k + concept_of[rows], return_inverse=True)
-    (owners, concepts), shares = (
-        np.divmod(cells, k),
-        sign * np.bincount(merged, shares).astype(float),
-    )
-    support = shares * np.sign(weights)[owners]
-    order = np.lexsort((-support, owners))
-    place = np.arange(len(owners)) - np.searchsorted(owners, owners)
-    best = order[(place < _CONCEPTS_A_WORD) & (support[order] > 0)]
-    for owner, at, share in zip(
-        *(a[best].tolist() for a in (owners, concepts, shares)), strict=True
-    ):
-        behind[owner] += (Concept(at, features.codes.names[at], share),)
-    return behind, sign * np.bincount(concept_of, totals).astype(float)
-
-
-def _concepts(model: Model, weights: Array, merits: Array, n: int) -> tuple[Concept, ...]:
-    names = () if model.features.codes is None else model.features.codes.names
-    return tuple(Concept(i, names[i], float(weights[i])) for i in _best(merits, n))
-
-
-def _best(merits: Array, n: int) -> list[int]:
-    order = np.argsort(-merits, kind="stable")[:n]
-    return order[merits[order] > 0].tolist()
-
-
-def profiles(model: Model, positions: list[int], n: int) -> list[Profile]:
-    """The ``n`` words and concepts with most weight for each of these classes.
-
-    A word's weight includes its spelling and its code. It is divided by its IDF weight, so that
-    a usual word comes before a rare synonym.
-    """
-    features, tokens = model.features, tokenise(model.features.words)
-    firsts = np.minimum(tokens.indptr[:-1], len(tokens.rows) - 1)
-    folded = np.full(len(features.words), -1)
-    if features.codes is not None:
-        ids = features.codes._vocabulary.match(tokens)[firsts]
-        folded[ids >= 0] = features.arrays.folded[ids[ids >= 0]]
-    eligible = tokens.are_words()[firsts] & features.seen[1:]
-    whole = [block for block in features.blocks if block.by_concept and block.scope == "all"]
-
-    def profile(at: int) -> Profile:
-        column, sign = _column(model, at)
-        weights = sign * model.scales * model.table[:, column]
-        by_word = weights[features.word_rows].copy()
-        for rows in filter(None, map(features.folded_rows.get, whole)):
-            by_word[folded >= 0] += weights[rows][folded[folded >= 0]]
-        by_concept = np.sum([weights[features.rows[block]] for block in whole], axis=0)
-        words = tuple(
-            features.words[i] for i in _best(by_word * eligible / features.weights[1:], n)
+    explanations = []
+    for i, at in enumerate(chosen):
+        column, sign = model.column(at)
+        words, others, concepts = _shares(model, texts[i], pack([visible[i]])[0], column, sign, top)
+        sums = sign * float(scores[i, column]), sign * float(model.bias[column])
+        explanations.append(
+            Explanation(
+                texts[i],
+                model.labels.values[at],
+                float(chances[i, at]),
+                *sums,
+                words,
+                concepts,
+                others,
+            )
         )
-        return Profile(model.labels.values[at], words, _concepts(model, by_concept, by_concept, n))
+    return explanations
 
-    return [profile(at) for at in positions]
+
+def _shares(
+    model: Model, text: str, chars: UInt32Array, column: int, sign: int, top: int | None
+) -> tuple[tuple[Word, ...], float, tuple[Concept, ...]]:
+    """The ``top`` weightiest words and phrases, or all; the rest's weight; and the concepts."""
+    features, table = model.features, (model.table, model.scales, column, chars)
+    tokens, by_token, *_ = attribute(features.arrays, *table, np.zeros(0, bool), 0)
+    opens = ~_ends_a_phrase(features, tokens, chars)
+    unit_of, firsts = np.cumsum(opens) - 1, np.flatnonzero(np.append(opens, True))
+    weights = sign * np.bincount(unit_of, by_token).astype(float)
+    shown = np.ones(len(weights), bool)
+    if top is not None and top < len(weights):
+        shown[np.argpartition(-np.abs(weights), top)[top:]] = False
+
+    concept_of, k = features.concept_of_row, max(features.n_concepts, 1)
+    *_, totals, (owners, rows, shares) = attribute(
+        features.unfolded, *table, shown[unit_of], len(concept_of)
+    )
+    cells, merged = np.unique(unit_of[owners] * k + concept_of[rows], return_inverse=True)
+    behind = _behind(features, *np.divmod(cells, k), sign * np.bincount(merged, shares), weights)
+    words = []
+    for unit in np.flatnonzero(shown).tolist():
+        own = tokens[firsts[unit] : firsts[unit + 1]].tolist()
+        start, end, seen = own[0][START], own[-1][END], all(features.seen[t[WORD]] for t in own)
+        read_as = None
+        if any(token[IS_CORRECTED] for token in own):
+            read_as = " ".join(_spelling(features, text, token) for token in own)
+        facts = float(weights[unit]), seen, behind.get(unit, ()), read_as
+        words.append(Word(text[start:end], start, end, *facts))
+    totals = sign * np.bincount(concept_of, totals)
+    concepts = strongest_concepts(features, totals, np.abs(totals), _CONCEPTS_A_TEXT)
+    return tuple(words), float(weights[~shown].sum()), concepts
+
+
+def _ends_a_phrase(features: FeatureMap, tokens: Int64Array, chars: UInt32Array) -> BoolArray:
+    """Which tokens are shown with the one before. Of overlapping phrases, the stronger wins."""
+    second = np.flatnonzero(tokens[:, PHRASE] >= 0)
+    second = second[tokens[second - 1, CODE] >= 0]
+    for token in (0, 1):  # Both are words, with one space between them.
+        second = second[chars[tokens[second - token, START]] >= ord("A")]
+    second = second[tokens[second, START] == tokens[second - 1, END] + 1]
+    codes = tokens[second, PHRASE], tokens[second, CODE], tokens[second - 1, CODE]
+    own, right, left = (
+        1 / np.maximum(features.arrays.codes.inverse_norms[c], 1e-20) for c in codes
+    )
+    strengths = np.zeros(len(tokens) + 2)
+    strengths[second + 1] = own / (left + right)
+    here = strengths[1:-1]
+    return (here >= _IDIOMATIC) & (here > strengths[:-2]) & (here >= strengths[2:])
+
+
+def _spelling(features: FeatureMap, text: str, token: list[int]) -> str:
+    if not token[IS_CORRECTED]:
+        return text[token[START] : token[END]]
+    if token[WORD] or features.codes is None:
+        return features.words[token[WORD] - 1]
+    return features.codes.words[token[CODE]]
+
+
+def _behind(
+    features: FeatureMap,
+    units: Int64Array,
+    concepts: Int64Array,
+    shares: Array,
+    weights: Float64Array,
+) -> dict[int, tuple[Concept, ...]]:
+    """For each word or phrase, the concepts that gave it most weight. ``units`` is sorted."""
+    support = shares * np.sign(weights)[units] * features.meaningful[concepts]
+    order = np.lexsort((-support, units))
+    place = np.arange(len(units)) - np.searchsorted(units, units)
+    best = order[(place < _CONCEPTS_A_WORD) & (support[order] > 0)]
+    behind: dict[int, tuple[Concept, ...]] = {}
+    for unit, at, share in zip(*(a[best].tolist() for a in (units, concepts, shares)), strict=True):
+        behind[unit] = (*behind.get(unit, ()), Concept(at, features.concept_names[at], share))
+    return behind
+
+
+def strongest_concepts(
+    features: FeatureMap, weights: Array, merits: Array, n: int
+) -> tuple[Concept, ...]:
+    """Up to ``n`` concepts of positive merit. Those that mean nothing are left out."""
+    if features.codes is None:
+        return ()
+    merits = merits * features.meaningful
+    best = np.argsort(-merits, kind="stable")[:n].tolist()
+    return tuple(
+        Concept(i, features.concept_names[i], float(weights[i])) for i in best if merits[i] > 0
+    )

@@ -1,7 +1,7 @@
 """Which features a model knows, and the rows of its table that they have.
 
 The rows are: each block that is not hashed, in order; the hashed features; and in a finished model,
-for each concept sum, a precomputed row for each folded code.
+for each sum of codes, a precomputed row for each folded code.
 """
 
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ from sparselift._classify.blocks import KINDS, SCOPES, Block
 from sparselift._codes.codes import Codes
 from sparselift._kernels import design, keys
 from sparselift._kernels.workspace import LONGEST_SPELT, CodeArrays, MapArrays, Scopes
+from sparselift._text.spelling import alphabet_of
 from sparselift._text.tokens import character_table
 from sparselift._types import BoolArray, Float32Array, Int64Array, UInt8Array
 
@@ -24,7 +25,7 @@ _code_arrays: WeakKeyDictionary[Codes, CodeArrays] = WeakKeyDictionary()
 
 @dataclass(frozen=True)
 class FeatureMap:
-    """From texts to rows. ``weights`` and ``roles`` start with those of an unseen word."""
+    """From texts to rows. Arrays by word id start with an entry for an unseen word."""
 
     blocks: tuple[Block, ...]
     scopes: Scopes
@@ -33,12 +34,23 @@ class FeatureMap:
     word_keys: Int64Array
     weights: Float32Array
     roles: UInt8Array
+    counts: Int64Array  # How many training texts hold each word. All 0 in format 1.
+    letters: str  # Those that a typo may have lost. With none, nothing is corrected.
     keys: Int64Array = field(default_factory=lambda: np.zeros(0, np.int64))
     folded_codes: Int64Array | None = None  # None while training.
 
     @property
     def n_concepts(self) -> int:
         return 0 if self.codes is None else self.codes.matrix.shape[1]
+
+    @property
+    def concept_names(self) -> Sequence[str]:
+        return () if self.codes is None else self.codes.names
+
+    @cached_property
+    def meaningful(self) -> BoolArray:
+        """Whether each concept is worth showing."""
+        return np.zeros(0, bool) if self.codes is None else ~self.codes._meaningless
 
     @cached_property
     def seen(self) -> BoolArray:
@@ -67,12 +79,14 @@ class FeatureMap:
 
     @cached_property
     def folded_rows(self) -> dict[Block, slice]:
-        """For each concept sum, the rows of ``folded_codes``."""
-        if self.folded_codes is None:
-            return {}
-        sums = [block for block in self.blocks if block.kind == "concept sum"]
-        first, size = self.hashed_rows.stop, len(self.folded_codes)
-        return {b: slice(first + i * size, first + (i + 1) * size) for i, b in enumerate(sums)}
+        """For each sum, the rows of ``folded_codes``. Only a sentence has those of phrases."""
+        rows, stop = {}, self.hashed_rows.stop
+        if self.folded_codes is not None:
+            n_words = int(self.folded_codes.searchsorted(len(self.codes or ())))
+            for block in (block for block in self.blocks if block.linear):
+                size = len(self.folded_codes) if block.kind == "sentence" else n_words
+                rows[block], stop = slice(stop, stop + size), stop + size
+        return rows
 
     @property
     def n_rows(self) -> int:
@@ -102,8 +116,8 @@ class FeatureMap:
         folded = np.full(len(codes.tops), -1, np.int32)
         if self.folded_codes is not None:
             folded[self.folded_codes] = np.arange(len(self.folded_codes))
-        longest_code = int(np.diff(codes.indptr).max(initial=0))
-        most = {"ngrams": LONGEST_SPELT + 1, "concept sum": longest_code}
+        longest = int(np.diff(codes.indptr).max(initial=0))
+        most = {"ngrams": LONGEST_SPELT + 1, "concept sum": longest, "sentence": 2 * longest}
         return MapArrays(
             character_table(),
             self.block_table(self.blocks),
@@ -111,6 +125,8 @@ class FeatureMap:
             _key_table(self.word_keys, 1),
             self.weights,
             self.roles,
+            (self.counts / max(self.counts.sum(), 1)).astype(np.float32),
+            alphabet_of(self.letters),
             _key_table(self.keys, self.hashed_rows.start),
             codes,
             folded,
@@ -136,16 +152,22 @@ class FeatureMap:
 
 
 def _arrays_of(codes: Codes | None) -> CodeArrays:
+    none = keys.empty_table(0)
     if codes is None:
-        return _summarised(keys.empty_table(0), sp.csr_matrix((0, 0), dtype=np.float32))
+        return _summarised(none, none, np.zeros(0, np.float32), sp.csr_matrix((0, 0), dtype="f4"))
     if codes not in _code_arrays:
-        _code_arrays[codes] = _summarised(codes._vocabulary.table, codes.matrix)
+        phrases = none if codes._phrases is None else codes._phrases.table.copy()
+        phrases[phrases[:, 1] >= 0, 1] += len(codes)
+        words = codes._vocabulary.table
+        _code_arrays[codes] = _summarised(words, phrases, codes.frequencies, codes._entries)
     return _code_arrays[codes]
 
 
-def _summarised(table: Int64Array, matrix: sp.csr_matrix) -> CodeArrays:
+def _summarised(
+    table: Int64Array, phrases: Int64Array, frequencies: Float32Array, matrix: sp.csr_matrix
+) -> CodeArrays:
     csr = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), matrix.data
-    return CodeArrays(table, *csr, *design.summarise_codes(*csr))
+    return CodeArrays(table, phrases, frequencies, *csr, *design.summarise_codes(*csr))
 
 
 def _key_table(known: Int64Array, first: int) -> Int64Array:

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from sparselift._classify.feature_map import FeatureMap
+from sparselift._classify.ignore import blank
 from sparselift._classify.labels import Labels
+from sparselift._classify.novelty import Novelty, compare, no_prototypes
 from sparselift._classify.results import Prediction
-from sparselift._kernels import attribution, score
+from sparselift._kernels import score
 from sparselift._text.tokens import batches, pack
 from sparselift._threads import map_threads, spans
 from sparselift._types import Array, Float32Array, Float64Array, Int8Array, Int64Array
@@ -18,12 +20,18 @@ _FEW_TEXTS = 16
 _BATCH_CHARS = 1 << 16  # Small, so that no thread waits long for the last batch.
 _SCORES_AT_ONCE = 1 << 20
 
+# Why a text has no label.
+_REASONS = np.array(
+    [None, "no known word", "like the examples of other", "unlike the training texts", "unsure"],
+    object,
+)
+
 
 @dataclass(frozen=True)
 class Model:
     """A score is ``bias`` plus, over a text's features, value × ``scales[row]`` × ``table[row]``.
 
-    ``outlier_score`` is that of "none of these", whose probability the classes share evenly.
+    ``outlier_score`` is that of a class that fits nothing, whose probability the others share.
     """
 
     features: FeatureMap
@@ -33,38 +41,36 @@ class Model:
     bias: Float32Array
     outlier_score: float
     text_column: str | list[str] | None = None  # Where the command found the training texts.
+    ignore: tuple[str, ...] = ()
+    novelty: Novelty | None = None
+    other: int | None = None  # The position of the class whose texts are examples of "other".
     min_confidence: float | None = None  # The default of ``classify``.
     # The sorted ``text_keys`` of the training texts.
     fingerprints: Int64Array = field(default_factory=lambda: np.zeros(0, np.int64))
 
-    def _each_batch(
-        self, job: Callable[[Array, Array], Array], texts: list[str], n_jobs: int
-    ) -> Array:
-        if len(texts) <= _FEW_TEXTS:
-            return job(*pack(texts))
-        none = job(*pack([]))
-        answers = np.empty((len(texts), *none.shape[1:]), none.dtype)
+    def visible(self, texts: list[str]) -> list[str]:
+        """The texts with spaces in place of what is ignored."""
+        return blank(texts, self.ignore) if self.ignore else texts
 
-        def fill(batch: slice) -> None:
-            answers[batch] = job(*pack(texts[batch]))
+    def column(self, at: int) -> tuple[int, int]:
+        """The column that scores a class, and its sign."""
+        return (0, 2 * at - 1) if self.labels.n_columns < len(self.labels.classes) else (at, 1)
 
-        map_threads(fill, batches(texts, _BATCH_CHARS), n_jobs)
-        return answers
-
-    def _score(self, chars: Array, offsets: Array) -> Array:
-        return score.score(self.features.arrays, self.table, self.scales, self.bias, chars, offsets)
+    def _score(self, visible: list[str]) -> Float32Array:
+        return score.score(self.features.arrays, self.table, self.scales, self.bias, *pack(visible))
 
     def scores(self, texts: list[str], n_jobs: int) -> Float32Array:
         """An array of shape (n_texts, n_columns)."""
-        return self._each_batch(self._score, texts, n_jobs)
+        return _in_batches(lambda some: [self._score(some)], self.visible(texts), n_jobs)[0]
 
     def predict(self, texts: list[str], n_jobs: int) -> Array:
-        return self._each_batch(
-            lambda *text: self.labels.of_scores(self._score(*text)), texts, n_jobs
-        )
+        def job(some: list[str]) -> list[Array]:
+            return [self.labels.of_scores(self._score(some))]
+
+        return _in_batches(job, self.visible(texts), n_jobs)[0]
 
     def probabilities(self, scores: Float32Array) -> Float64Array:
-        """An array of shape (n_texts, n_classes)."""
+        """Of each class, for a text that is in scope. The shape is (n_texts, n_classes)."""
         logits = scores.astype(np.float64)
         if self.labels.several:
             return np.exp(-np.logaddexp(0, -logits))
@@ -74,10 +80,22 @@ class Model:
         powers = np.exp(logits - top) + np.exp(self.outlier_score - top) / scores.shape[1]
         return powers / powers.sum(axis=1, keepdims=True)
 
-    def coverage(self, texts: list[str], n_jobs: int) -> Array:
-        return self._each_batch(
-            lambda *text: attribution.coverage(self.features.arrays, *text), texts, n_jobs
-        )
+    def weigh(self, visible: list[str], n_jobs: int) -> list[Array]:
+        """The scores; the probabilities, lowered for a novel text; coverage; and P(in scope)."""
+        novelty = self.novelty
+        prototypes = novelty.prototypes if novelty else no_prototypes(len(self.labels.classes))
+
+        def job(some: list[str]) -> list[Array]:
+            scores = self._score(some)
+            chances = self.probabilities(scores)
+            coverage, similarity = compare(
+                self.features, prototypes, some, chances.argmax(axis=1)
+            ).T
+            in_scope = novelty.in_scope(similarity) if novelty else np.ones(len(some))
+            chances *= in_scope[:, None]
+            return [scores, chances, coverage, in_scope]
+
+        return _in_batches(job, visible, n_jobs)
 
     def classify(
         self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
@@ -93,21 +111,27 @@ class Model:
     def _classify(
         self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
     ) -> list[Prediction]:
-        chances = self.probabilities(self.scores(texts, n_jobs))
-        coverage, values = self.coverage(texts, n_jobs), self._values
+        _, chances, coverage, in_scope = self.weigh(self.visible(texts), n_jobs)
+        is_other = chances.argmax(axis=1) == self.other
+        if self.other is not None:
+            chances = np.delete(chances, self.other, axis=1)
         if not self.labels.several:
             counts = chances.max(axis=1) >= (min_confidence or 0)
         elif min_confidence is None:
             counts = (chances > 0.5).sum(axis=1)
         else:
             counts = (chances >= min_confidence).sum(axis=1)
-        counts = counts * (coverage > 0)
+        counts = counts * (coverage > 0) * ~is_other
+        # Novelty is the reason if it is likely, or if it lowers the confidence more than rivals do.
+        is_novel = (in_scope < 0.5) | (in_scope**2 < chances.max(axis=1))
+        reasons = np.select([counts > 0, coverage == 0, is_other, is_novel], range(4), 4)
         order = _ranked(chances, max(k, int(counts.max(initial=0))))
         rows = zip(
-            values[order].tolist(),
+            self._values[order].tolist(),
             np.take_along_axis(chances, order, axis=1).tolist(),
             counts.tolist(),
             coverage.tolist(),
+            _REASONS[reasons].tolist(),
             strict=True,
         )
         return [
@@ -116,14 +140,32 @@ class Model:
                 odds[0],
                 tuple(ranked[:count]),
                 tuple(zip(ranked[:k], odds[:k], strict=True)),
-                known,
+                *rest,
             )
-            for ranked, odds, count, known in rows
+            for ranked, odds, count, *rest in rows
         ]
 
     @cached_property
     def _values(self) -> Array:
-        return np.fromiter(self.labels.values, object)
+        """The labels that may be given."""
+        values = np.fromiter(self.labels.values, object)
+        return values if self.other is None else np.delete(values, self.other)
+
+
+def _in_batches(
+    job: Callable[[list[str]], list[Array]], texts: list[str], n_jobs: int
+) -> list[Array]:
+    """What ``job`` would give for all the texts, from batches on several threads."""
+    if len(texts) <= _FEW_TEXTS:
+        return job(texts)
+    answers = [np.empty((len(texts), *none.shape[1:]), none.dtype) for none in job([])]
+
+    def fill(batch: slice) -> None:
+        for whole, part in zip(answers, job(texts[batch]), strict=True):
+            whole[batch] = part
+
+    map_threads(fill, batches(texts, _BATCH_CHARS), n_jobs)
+    return answers
 
 
 def padded(weights: Array) -> Int8Array:

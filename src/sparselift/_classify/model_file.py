@@ -1,4 +1,4 @@
-"""A model as a saved file. It holds its own codes, so it answers alike in every release."""
+"""A model as a saved file. It records its features and its codes, so it answers alike for ever."""
 
 from collections.abc import Mapping
 from dataclasses import astuple, replace
@@ -8,9 +8,13 @@ import numpy as np
 
 from sparselift._classify.blocks import KINDS, LONGEST_SPAN, SCOPES, Block
 from sparselift._classify.feature_map import FeatureMap
+from sparselift._classify.ignore import checked_patterns
 from sparselift._classify.label_file import pack_labels, unpack_labels
 from sparselift._classify.model import Model, padded
+from sparselift._classify.novelty import Novelty
 from sparselift._codes.codes import Codes
+from sparselift._kernels import scan, typos
+from sparselift._kernels.novelty import Prototypes
 from sparselift._kernels.workspace import CONTRAST, Scopes
 from sparselift._store import store
 from sparselift._types import StrPath
@@ -26,6 +30,7 @@ _FORMAT_1 = {
         ["skip pairs", "all", 2, 3, 2 << 61], ["concept pairs", "all", 1, 1, 3 << 61],
     ],
     "scopes": [4, 3, 40, 0.4],
+    "letters": "", "ignore": [], "other": None, "novelty": None, "min_confidence": None,
 }  # fmt: skip
 
 
@@ -39,6 +44,7 @@ def write_model(
         "words.keys": features.word_keys,
         "words.weights": features.weights,
         "words.roles": features.roles,
+        "words.counts": store.narrow(features.counts),
         "keys": features.keys,
         "folded": store.narrow(np.asarray(features.folded_codes)),
         "table": model.table[:, : len(model.bias)],
@@ -52,6 +58,12 @@ def write_model(
     details |= {"outlier_score": model.outlier_score, "text_column": model.text_column}
     details |= {"blocks": [*map(astuple, features.blocks)], "scopes": features.scopes}
     details |= {"min_confidence": model.min_confidence, **extra}
+    details |= {"letters": features.letters, "ignore": model.ignore, "other": model.other}
+    details["novelty"] = model.novelty and [model.novelty.mean, model.novelty.deviation]
+    if model.novelty:
+        starts, concepts, weights = model.novelty.prototypes
+        arrays["prototypes.sizes"] = store.narrow(np.diff(starts))
+        arrays |= {"prototypes.concepts": concepts, "prototypes.weights": weights.astype("f2")}
     store.write(path, KIND, arrays, details | pack_labels(model.labels))
 
 
@@ -63,30 +75,63 @@ def unpack_options(saved: store.Saved, model: Model) -> dict[str, Any]:
     class_weight = saved.detail("class_weight", list, str, type(None))
     if isinstance(class_weight, list):
         class_weight = dict(zip(model.labels.values, class_weight, strict=False))
-    return {"class_weight": class_weight, "random_state": saved.detail("random_state", int)}
+    return {
+        "class_weight": class_weight,
+        "random_state": saved.detail("random_state", int),
+        "ignore": list(model.ignore) or None,
+        "other": None if model.other is None else model.labels.values[model.other],
+    }
 
 
 def unpack_model(saved: store.Saved) -> Model:
     if saved.format == 1:
         details = saved.details | _FORMAT_1 | {"outlier_score": saved.detail("doubt", float)}
-        arrays = saved.arrays | {"fingerprints": np.zeros(0, np.int64)}
-        saved = replace(saved, details=details | {"min_confidence": None}, arrays=arrays)
+        counts = np.zeros(len(saved.array("words.weights", np.float32, None)), np.int64)
+        arrays = saved.arrays | {"fingerprints": counts[:0], "words.counts": counts}
+        saved = replace(saved, details=details, arrays=arrays)
     features, labels = _unpack_features(saved), unpack_labels(saved)
     table = padded(saved.array("table", np.int8, features.n_rows, labels.n_columns))
     scales = saved.array("scales", np.float32, features.n_rows).copy()
-    if saved.format == 1:  # It has the three folded rows of each code side by side.
+    if saved.format == 1 and features.codes is not None:
+        # It has the three folded rows of each code side by side, and for the code of unit length.
         first = features.hashed_rows.stop
         order = np.arange(first, features.n_rows).reshape(-1, 3).T.ravel()
-        table[first:], scales[first:] = table[order], scales[order]
+        norms = np.sqrt(features.codes.matrix[features.folded_codes].power(2).sum(axis=1))
+        table[first:], scales[first:] = table[order], scales[order] * np.tile(np.ravel(norms), 3)
     outlier_score = saved.detail("outlier_score", float)
-    saved.require(np.isfinite(outlier_score), "outlier_score is not finite")
-    bias = saved.array("bias", np.float32, labels.n_columns).copy()
-    text_column = saved.detail("text_column", str, list, type(None))
-    saved.require(all(isinstance(name, str) for name in text_column or ()), "a column has no name")
-    least = saved.detail("min_confidence", float, type(None))
-    saved.require(0 <= (least or 0) <= 1, "min_confidence is out of range")
-    seen = saved.array("fingerprints", np.int64, None).copy()
-    return Model(features, labels, table, scales, bias, outlier_score, text_column, least, seen)
+    least, other = (
+        saved.detail(n, t, type(None)) for n, t in [("min_confidence", float), ("other", int)]
+    )
+    valid = np.isfinite(outlier_score) and 0 <= (least or 0) <= 1
+    saved.require(valid and 0 <= (other or 0) < len(labels.classes), "an option is out of range")
+    columns = saved.detail("text_column", str, list, type(None))
+    saved.require(all(isinstance(name, str) for name in columns or ()), "a column has no name")
+    return Model(
+        features,
+        labels,
+        table,
+        scales,
+        saved.array("bias", np.float32, labels.n_columns).copy(),
+        outlier_score,
+        text_column=columns,
+        ignore=checked_patterns(saved.detail("ignore", list)),
+        novelty=_unpack_novelty(saved, len(labels.classes), features.n_concepts),
+        other=other,
+        min_confidence=least,
+        fingerprints=saved.array("fingerprints", np.int64, None).copy(),
+    )
+
+
+def _unpack_novelty(saved: store.Saved, n_classes: int, n_concepts: int) -> Novelty | None:
+    usual = saved.detail("novelty", list, type(None))
+    if usual is None:
+        return None
+    concepts = saved.array("prototypes.concepts", np.uint16, None, None).copy()
+    valid = [type(x) is float and 0 < x <= 2 for x in usual] == [True, True]
+    saved.require(valid and (concepts < n_concepts).all(), "its prototypes are out of range")
+    starts = saved.offsets("prototypes.sizes", n_classes, total=len(concepts))
+    weights = saved.array("prototypes.weights", np.float16, *concepts.shape).astype(np.float32)
+    return Novelty(Prototypes(starts, concepts, weights), *usual)
 
 
 def _unpack_features(saved: store.Saved) -> FeatureMap:
@@ -107,6 +152,12 @@ def _unpack_features(saved: store.Saved) -> FeatureMap:
     saved.require(
         valid and len(set(blocks)) == len(blocks) < 256, "its blocks are of no known kind"
     )
+    letters = saved.detail("letters", str)
+    valid = len(letters) <= typos.MOST_LETTERS and all(ord(c) < scan.LISTED for c in letters)
+    saved.require(valid, "its alphabet is out of range")
+    n_codes = 0 if codes is None else codes._entries.shape[0]
+    folded = saved.indices("folded", None, below=n_codes).astype(np.int64)
+    saved.require((np.diff(folded) > 0).all(), "folded is out of order")
     return FeatureMap(
         blocks,
         scopes,
@@ -115,6 +166,8 @@ def _unpack_features(saved: store.Saved) -> FeatureMap:
         saved.array("words.keys", np.int64, len(words)).copy(),
         weights,
         saved.indices("words.roles", len(weights), below=CONTRAST + 1).astype(np.uint8),
+        saved.indices("words.counts", len(weights), below=1 << 40).astype(np.int64),
+        letters,
         saved.array("keys", np.int64, None).copy(),
-        saved.indices("folded", None, below=len(codes or ())).astype(np.int64),
+        folded,
     )

@@ -1,17 +1,15 @@
-"""The training texts as a sparse matrix, and many linear SVMs fitted to it at once."""
+"""The training texts as a sparse matrix, with their targets, costs and folds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
+import scipy.sparse as sp
 
-from sparselift._classify.blocks import BLOCKS
+from sparselift._classify.blocks import PRIORS
 from sparselift._classify.counting import BATCHES_AT_ONCE, idf
 from sparselift._classify.feature_map import FeatureMap
 from sparselift._kernels import design, svm
-from sparselift._kernels.lanes import aligned_zeros
-from sparselift._kernels.svm import LANES
 from sparselift._text.tokens import batches, pack
 from sparselift._threads import map_threads, spans
 from sparselift._types import Array, BoolArray, Float32Array, Int64Array, UInt8Array
@@ -20,11 +18,6 @@ Tick = Callable[[], None]  # Called often, from any thread. It shows progress, o
 
 ALL_ROWS = -2  # In place of a fold: hold nothing out.
 _ENTRIES_AT_ONCE = 1 << 24  # Keeps a kernel call short enough for Ctrl-C.
-_FOLD_TOLERANCE, _TOLERANCE = 0.1, 0.05  # Of the root mean square gradient.
-_MOST_PASSES = 40
-_SMOOTHING = 1.0
-_SHRINK_BEYOND = 0.2  # A row this far outside every margin sits out some passes.
-_CHECK_EVERY = 4
 _SAMPLE = 256
 
 
@@ -34,15 +27,6 @@ class Setting:
 
     variances: tuple[float, ...]
     bayes: float
-
-
-@dataclass(frozen=True)
-class Lane:
-    """One SVM: this column of the targets against the rest, without this fold."""
-
-    setting: Setting
-    fold: int
-    column: int
 
 
 @dataclass(frozen=True)
@@ -73,7 +57,7 @@ class Problem:
     ) -> "Problem":
         rows, counts = _matrix(texts, features, n_jobs)
         scales, most = np.ones(features.n_rows, np.float32), 1.0
-        for at, prior in enumerate(BLOCKS.values()):
+        for at, prior in enumerate(map(PRIORS.__getitem__, features.blocks)):
             own = blocks == at
             if prior.idf_power and own.any():
                 squares = idf(counts[own], len(texts)) ** prior.idf_power
@@ -105,95 +89,17 @@ class Problem:
             self.folds[texts],
         )
 
-    def held_out(
-        self, settings: Sequence[Setting], folds: Sequence[int], tick: Tick, n_jobs: int
-    ) -> Array:
-        """The scores of each fold's texts from SVMs that never saw them; zero for other texts.
+    @property
+    def matrix(self) -> sp.csr_matrix:
+        """``rows`` for SciPy, without a copy."""
+        indptr, columns, values = self.rows
+        shape = len(self.costs), len(self.blocks)
+        return sp.csr_matrix((values, columns.view(np.int32), indptr), shape)
 
-        The shape is (n_settings, n_texts, n_columns).
-        """
-        scores = np.zeros((len(settings), len(self.costs), len(self.targets)), np.float32)
-        jobs = list(product(folds, range(len(settings)), range(len(self.targets))))
-
-        def run(group: slice) -> None:
-            lanes = [Lane(settings[which], fold, column) for fold, which, column in jobs[group]]
-            texts = np.flatnonzero(np.isin(self.folds, [lane.fold for lane in lanes]))
-            found = svm.multiply(self.rows, texts, self.solve(lanes, _FOLD_TOLERANCE, tick))
-            for at, (fold, which, column) in enumerate(jobs[group]):
-                own = self.folds[texts] == fold
-                scores[which, texts[own], column] = found[own, at]
-
-        map_threads(run, spans(len(jobs), LANES), n_jobs)
-        return scores
-
-    def weights(self, setting: Setting, fold: int, tick: Tick, n_jobs: int) -> Array:
-        """The weights learnt without one fold, of shape (n_features, n_columns)."""
-        weights = np.empty((len(self.blocks), len(self.targets)), np.float32)
-
-        def run(group: slice) -> None:
-            lanes = [Lane(setting, fold, column) for column in range(group.start, group.stop)]
-            weights[:, group] = self.solve(lanes, _TOLERANCE, tick)[:, : len(lanes)]
-
-        map_threads(run, spans(len(self.targets), LANES), n_jobs)
-        return weights
-
-    def solve(self, lanes: Sequence[Lane], tolerance: float, tick: Tick) -> Array:
-        """The weights of up to sixteen lanes, of shape (n_features, 16)."""
-        n = len(self.costs)
-        signed_costs = np.zeros((n, LANES), np.float32)
-        for at, lane in enumerate(lanes):
-            signed = np.where(self.targets[lane.column], self.costs, -self.costs)
-            signed_costs[:, at] = signed * (self.folds != lane.fold)
-        variances = self._variances(lanes, signed_costs)
-        used = np.flatnonzero(signed_costs.any(axis=1))
-        curvature, duals = np.zeros((2, n, LANES), np.float32)
-        weights, slack = aligned_zeros(len(variances), LANES), np.zeros(n, np.float32)
-        at_once = max(1, _ENTRIES_AT_ONCE * n // len(self.rows.features))
-        for part in spans(len(used), at_once):
-            svm.curvatures(self.rows, used[part], variances, curvature)
-        state = signed_costs, variances, curvature, duals, weights, slack
-        rng = np.random.default_rng(0)
-        for done in range(_MOST_PASSES):
-            order = rng.permutation(
-                used if done % _CHECK_EVERY == 1 else used[slack[used] < _SHRINK_BEYOND]
-            )
-            for part in spans(len(order), at_once):
-                svm.descend(self.rows, order[part], *state)
-                tick()
-            active = slack[slack < 0]
-            if done and np.square(active).sum() <= tolerance**2 * len(active):
-                break
-        return weights
-
-    def _variances(self, lanes: Sequence[Lane], signed_costs: Array) -> Array:
-        """Each feature's prior variance in each lane.
-
-        Naive Bayes lends more to a term that is far commoner on one side (Wang and Manning, 2012).
-        """
-        by_block, bayes = (
-            np.zeros((len(BLOCKS), LANES), np.float32),
-            np.zeros(LANES, np.float32),
-        )
-        for at, lane in enumerate(lanes):
-            by_block[:, at], bayes[at] = lane.setting.variances, lane.setting.bayes
-        variances = aligned_zeros(len(self.blocks), LANES)
-        np.take(by_block, self.blocks, axis=0, out=variances, mode="clip")
-        variances *= self.scales[:, None]
-        if bayes.any():
-            sides = []
-            for side in (signed_costs > 0, signed_costs < 0):
-                counts = aligned_zeros(*variances.shape)
-                svm.count_features(self.rows, side.astype(np.float32), counts)
-                counts = counts[self.first_word :]
-                counts += _SMOOTHING
-                counts /= counts.sum(axis=0, dtype=np.float64).astype(np.float32)
-                sides.append(counts)
-            ratios = np.divide(sides[0], sides[1], out=sides[0])
-            np.square(np.log(ratios, out=ratios), out=ratios)
-            ratios *= bayes
-            ratios += 1 - bayes
-            variances[self.first_word :] *= ratios
-        return variances
+    def pieces(self, order: Int64Array, groups: int = 1) -> list[Int64Array]:
+        """Some texts in runs that a kernel passes, for so many groups of lanes, in a moment."""
+        size = max(1, _ENTRIES_AT_ONCE * len(self.costs) // len(self.rows.features) // groups)
+        return [order[part] for part in spans(len(order), size)]
 
 
 def _mean_square(rows: svm.Design, own: Array) -> float:

@@ -21,7 +21,7 @@ class Prediction:
     label
         The likeliest label, or ``None`` if the classifier abstains.
     confidence : float
-        The probability of the likeliest label.
+        The probability of the likeliest label. It falls for a text unlike the training texts.
     labels : tuple
         All labels that apply, likeliest first. Empty if the classifier abstains.
     ranking : tuple of (label, float)
@@ -29,6 +29,9 @@ class Prediction:
     coverage : float
         The share of the text's words that the model knows: from training, from the codes, or by
         most of their spelling.
+    reason : str or None
+        Why there is no label: "no known word", "like the examples of other", "unlike the training
+        texts" or "unsure".
     """
 
     label: Any
@@ -36,6 +39,7 @@ class Prediction:
     labels: tuple[Any, ...]
     ranking: tuple[tuple[Any, float], ...]
     coverage: float
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,11 @@ class Explanation:
         The label's probability.
     score, bias : float
     words : tuple of Word
-        Every token, in order.
+        Every token in order, with the two of a phrase as one; or the ``top`` weightiest of those.
     concepts : tuple of Concept
         The concepts that moved the score most, for or against. They are part of the words' weights.
+    others : float
+        The weight of the words that ``top`` left out.
     """
 
     text: str
@@ -65,6 +71,7 @@ class Explanation:
     bias: float
     words: tuple[Word, ...]
     concepts: tuple[Concept, ...]
+    others: float = 0.0
 
     def __str__(self) -> str:
         return "".join(piece for piece, _ in self._pieces())
@@ -78,7 +85,7 @@ class Explanation:
         return display.html(self.label, self._summary(), self.text, self.words, self.concepts)
 
     def _pieces(self) -> Iterator[tuple[str, str]]:
-        return display.pieces(self.label, self._summary(), self.words, self.concepts)
+        return display.pieces(self.label, self._summary(), self.words, self.concepts, self.others)
 
     def _summary(self) -> str:
         words = self.score - self.bias

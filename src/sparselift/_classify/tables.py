@@ -5,29 +5,36 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
+from sparselift._classify.blocks import Block
 from sparselift._classify.calibrate import Calibration
 from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.labels import Labels
 from sparselift._classify.model import Model, padded
 from sparselift._kernels import design
-from sparselift._text.tokens import pack, tokenise
+from sparselift._text.spelling import letters_of
+from sparselift._text.tokens import batches, pack
 from sparselift._types import Float32Array, Int64Array
 
 _FAINT = 0.03  # A hashed feature is pruned if its weights are this small beside the typical one's.
 
 
 def make_model(
-    features: FeatureMap, labels: Labels, weights: Float32Array, calibration: Calibration
+    features: FeatureMap,
+    texts: list[str],
+    labels: Labels,
+    weights: Float32Array,
+    calibration: Calibration,
 ) -> Model:
     """Add up ahead of time what a known word always brings, and quantise the weights to 8 bits.
 
-    A word's row takes in its character n-grams, and its code gets a row for each concept sum.
-    ``weights`` is used up.
+    A word's row takes in its character n-grams, and the codes of the training ``texts`` get a row
+    for each sum. ``weights`` is used up.
     """
     weights *= np.float32(calibration.slope)
     bias = (weights[0] + calibration.offsets).astype(np.float32)
     weights[features.word_rows] += _ngrams_of_words(features) @ weights
-    folded_codes, sums = _concept_sums(features, weights)
+    folded = replace(features, folded_codes=_commonest_codes(features, texts))
+    sums = [_folded(folded, block, weights) for block in folded.folded_rows]
 
     hashed = features.hashed_rows
     peaks = np.abs(weights[hashed]).max(axis=1)
@@ -36,7 +43,10 @@ def make_model(
     scales = np.abs(weights).max(axis=1) / np.float32(127)
     weights /= np.maximum(scales, np.finfo(np.float32).tiny)[:, None]
     table = padded(np.rint(weights, out=weights))
-    features = replace(features, keys=features.keys[kept], folded_codes=folded_codes)
+    letters = letters_of(
+        [*features.words, *(features.codes.words[:1000] if features.codes else ())]
+    )
+    features = replace(folded, keys=features.keys[kept], letters=letters)
     return Model(features, labels, table, scales, bias, calibration.outlier_score)
 
 
@@ -48,14 +58,18 @@ def _ngrams_of_words(features: FeatureMap) -> sp.csr_matrix:
     return sp.csr_matrix((values * (rows > 0), rows, np.append(0, lengths.cumsum())), shape)
 
 
-def _concept_sums(
-    features: FeatureMap, weights: Float32Array
-) -> tuple[Int64Array, list[Float32Array]]:
-    """The codes of the training words, and their rows in each concept sum."""
-    if features.codes is None:
-        return np.zeros(0, np.int64), []
-    ids = np.unique(features.codes._vocabulary.match(tokenise(features.words))).astype(np.int64)
-    ids = ids[ids >= 0]
-    codes, scales = features.codes.matrix[ids], features.arrays.codes.inverse_norms[ids, None]
-    sums = (rows for block, rows in features.rows.items() if block.kind == "concept sum")
-    return ids, [scales * (codes @ weights[rows]) for rows in sums]
+def _commonest_codes(features: FeatureMap, texts: list[str]) -> Int64Array:
+    """The commonest codes of the words and phrases of these texts, in the codes' order."""
+    counts = np.zeros(len(features.arrays.folded), np.int64)
+    for batch in batches(texts):
+        design.count_codes(features.arrays, *pack(texts[batch]), counts)
+    used = np.flatnonzero(counts)
+    return np.sort(used[np.argsort(-counts[used], kind="stable")[: 4 * len(features.words)]])
+
+
+def _folded(features: FeatureMap, block: Block, weights: Float32Array) -> Float32Array:
+    """The row that each folded code has in one sum."""
+    codes, rows = features.arrays.codes, features.folded_rows[block]
+    shape = len(codes.tops), features.n_concepts
+    matrix = sp.csr_matrix((codes.weights, codes.concepts, codes.indptr), shape)
+    return matrix[features.folded_codes][: rows.stop - rows.start] @ weights[features.rows[block]]

@@ -9,46 +9,55 @@ import scipy.sparse as sp
 
 from sparselift._classify.calibrate import calibrate
 from sparselift._classify.counting import find_features
+from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.folds import NEVER, alone_in_class, assign_folds, rarest_class, text_keys
+from sparselift._classify.ignore import blank
 from sparselift._classify.labels import Labels
 from sparselift._classify.model import Model
-from sparselift._classify.problem import ALL_ROWS, Problem
+from sparselift._classify.problem import Problem
+from sparselift._classify.prototypes import learn_novelty
+from sparselift._classify.recipe import recipe_for
 from sparselift._classify.tables import make_model
 from sparselift._classify.tune import tune
 from sparselift._codes.codes import Codes
-from sparselift._errors import InputError
+from sparselift._errors import InputError, listing, warn
 from sparselift._store.progress import Report
+from sparselift._text.tokens import tokenise
 from sparselift._threads import single_threaded_blas
-from sparselift._types import Array
+from sparselift._types import BoolArray, Float32Array, Float64Array, Int64Array
 
 # Hashed features: as many as make this many weights, within these bounds.
-_MOST_WEIGHTS, _FEWEST_KEYS, _MOST_KEYS = 24_000_000, 20_000, 1_000_000
+_MOST_WEIGHTS, _FEWEST_KEYS, _MOST_KEYS = 24_000_000, 10_000, 1_000_000
 _SMALL_WORK = 2_000_000  # Characters × groups of sixteen classes.
+_LEAST_COVERED, _FEWEST_JUDGED = 0.1, 20  # Of the training words; and how many words show that.
 
 
 @dataclass(frozen=True)
 class Training:
     """A model, and what its training showed.
 
-    ``scores`` are calibrated, and come from models that had not seen the text. They are given for
-    the ``held`` positions, which are all but those of weight zero or alone in their class.
-    ``without(fold, n_jobs)`` is a model that has not seen a fold. It keeps no feature matrix alive.
+    ``scores`` are calibrated, and come from models that had not seen the text; so does the
+    probability ``in_scope``. They are given for the ``held`` positions, which are all but those of
+    weight zero or alone in their class. ``without(fold, n_jobs)`` is a model that has not seen a
+    fold. It keeps no feature matrix alive.
     """
 
     model: Model
-    held: Array
-    folds: Array
-    scores: Array
+    held: Int64Array
+    folds: Int64Array
+    scores: Float32Array
+    in_scope: Float64Array
     without: Callable[[int, int], Model]
 
 
 def train(
     texts: list[str],
     labels: Labels,
-    members: Array,
-    costs: Array,
+    members: BoolArray,
+    costs: Float32Array,
     codes: Codes | None,
     *,
+    ignore: tuple[str, ...] = (),
     seed: int,
     n_jobs: int,
     report: Report = lambda _: None,
@@ -56,35 +65,68 @@ def train(
     """``members`` and ``costs`` are as ``read_labels`` and ``row_costs`` give them."""
     counted = costs > 0
     texts, members, costs = list(compress(texts, counted)), members[:, counted], costs[counted]
+    texts = _visible(texts, ignore)
     targets, exclusive = members[-labels.n_columns :], labels.n_columns > 1 and not labels.several
     work = sum(map(len, texts)) * -(-labels.n_columns // 16)
     n_folds = 5 if work < _SMALL_WORK or labels.n_columns <= 3 else 3
     keys = text_keys(texts)
     folds = assign_folds(rarest_class(members), n_folds, seed, keys)
     folds[alone_in_class(members, keys)] = NEVER
-    held = np.flatnonzero(folds != NEVER)
+    held, recipe = np.flatnonzero(folds != NEVER), recipe_for(targets, exclusive, codes)
 
     with single_threaded_blas():
         report("finding features")
         most_keys = int(np.clip(_MOST_WEIGHTS // labels.n_columns, _FEWEST_KEYS, _MOST_KEYS))
-        features, blocks = find_features(texts, codes, most_keys, n_jobs)
-        if not features.seen.any():
-            raise InputError("Every text is empty. Check that the right column was given as texts.")
+        features, blocks = find_features(texts, codes, recipe.blocks, most_keys, n_jobs)
+        _check_words(features)
         problem = Problem.of(texts, features, blocks, targets, costs, folds, n_jobs)
-        setting = tune(problem, exclusive, lambda: report("tuning"), n_jobs)
-        tried = range(n_folds)
-        scores = problem.held_out([setting], tried, lambda: report("testing"), n_jobs)[0, held]
-        calibration = calibrate(scores, targets.T[held], costs[held], exclusive)
-        weights = problem.weights(setting, ALL_ROWS, lambda: report("fitting"), n_jobs)
-        model = make_model(features, labels, weights, calibration)
-    model = replace(model, fingerprints=np.unique(keys))
-    scores *= np.float32(calibration.slope)
-    scores += calibration.offsets.astype(np.float32)
+        setting = tune(problem, recipe, exclusive, lambda: report("tuning"), n_jobs)
+        scores, weights = recipe.solver(problem).fit(setting, lambda: report("fitting"), n_jobs)
+        del problem
+        scores = scores[held]
+        calibration = calibrate(scores, targets.T[held], costs[held], exclusive, recipe.slope)
+        scores *= np.float32(calibration.slope)
+        scores += calibration.offsets.astype(np.float32)
+        model = make_model(features, texts, labels, weights, calibration)
+        novelty, in_scope = None, np.ones(len(held))
+        if not labels.several:  # With several labels a text, an unlike one simply gets none.
+            classes = members.argmax(axis=0)
+            predicted = classes.copy()
+            predicted[held] = labels.chosen(scores).argmax(axis=1)
+            novelty, in_scope = learn_novelty(
+                features, texts, classes, folds, predicted, len(members), n_jobs
+            )
     sparse_targets = sp.csr_matrix(targets)
 
     def without(fold: int, n_jobs: int) -> Model:
         again = Problem.of(texts, features, blocks, sparse_targets.toarray(), costs, folds, n_jobs)
-        weights = again.weights(setting, fold, lambda: None, n_jobs)
-        return make_model(features, labels, weights, calibration)
+        weights = recipe.solver(again).weights(setting, fold, lambda: None, n_jobs)
+        return replace(make_model(features, texts, labels, weights, calibration), ignore=ignore)
 
-    return Training(model, np.flatnonzero(counted)[held], folds[held], scores, without)
+    model = replace(model, novelty=novelty, ignore=ignore, fingerprints=np.unique(keys))
+    return Training(model, np.flatnonzero(counted)[held], folds[held], scores, in_scope, without)
+
+
+def _visible(texts: list[str], ignore: tuple[str, ...]) -> list[str]:
+    """The texts without what is ignored. It says so if that leaves nothing of some."""
+    visible = blank(texts, ignore)
+    if ignore:
+        filled, left = (sum(bool(text.strip()) for text in some) for some in (texts, visible))
+        if filled and not left:
+            raise InputError(f"Ignoring {listing(ignore)} removes every text. Narrow the patterns.")
+        if left < filled:
+            warn(f"Ignoring {listing(ignore)} leaves nothing of {filled - left:,} of the texts.")
+    return visible
+
+
+def _check_words(features: FeatureMap) -> None:
+    if not features.seen.any():
+        raise InputError("Every text is empty. Check that the right column was given as texts.")
+    words = [word for word in compress(features.words, features.seen[1:]) if word.isalpha()]
+    if features.codes is not None and len(words) >= _FEWEST_JUDGED:
+        covered = np.mean(features.codes._vocabulary.match(tokenise(words)) != -1)
+        if covered < _LEAST_COVERED:
+            warn(
+                f"The codes have only {covered:.0%} of the training words, so the model will lean "
+                "on words and spelling. Give it codes of the texts' language, or none."
+            )

@@ -1,6 +1,6 @@
 """Let held-out texts set the regularisation and the weight of each block of features.
 
-From a start that suits the number of classes, each direction is tried a step up and a step down,
+From the recipe's setting, each direction is tried a step up and a step down,
 and a parabola through the three losses says how far to go. A move is shortened by its own
 uncertainty, so that little data changes little. The directions overlap, so a last trial decides
 how much of the combined move to make.
@@ -9,69 +9,67 @@ how much of the combined move to make.
 import numpy as np
 import scipy.sparse as sp
 
-from sparselift._classify.blocks import BLOCKS
+from sparselift._classify.blocks import PRIORS, Block
 from sparselift._classify.calibrate import calibrated_losses
+from sparselift._classify.one_vs_rest import OneVsRest
 from sparselift._classify.problem import Problem, Setting, Tick
+from sparselift._classify.recipe import BAYES, Recipe
 from sparselift._kernels.svm import LANES
 from sparselift._types import Array
 
-# A direction scales some blocks' variances: all of them, or those of one group.
-_GROUPS = dict.fromkeys(group for prior in BLOCKS.values() for group in prior.groups)
-_DIRECTIONS = np.array(
-    [[1] * len(BLOCKS), *([group in p.groups for p in BLOCKS.values()] for group in _GROUPS)]
-)
 _STEP, _FURTHEST = 3.0, 2.0
-_BAYES = 0.8
-_MANY_CLASSES = 12
 _SHARES = (0.5, 1.0)
 _FEWEST_TEXTS, _MOST_COMPARED = 30, 200
 # Trying a setting costs a fit of its lanes. Tuning may take this many, in matrix entries × groups.
 _FREE_WORK, _FINAL_FITS = 40e6, 2.0
 
 
-def _first_setting(n_columns: int) -> Setting:
-    """Many classes have few texts each: they need less regularisation, and no naive Bayes."""
-    many = n_columns >= _MANY_CLASSES
-    variances = np.array([prior.variance * prior.many**many for prior in BLOCKS.values()])
-    strength = 0.55 if many else 0.2 if n_columns == 1 else 0.25
-    return Setting(tuple(strength * variances), 0.0 if many else _BAYES)
-
-
-def tune(problem: Problem, exclusive: bool, tick: Tick, n_jobs: int) -> Setting:
+def tune(problem: Problem, recipe: Recipe, exclusive: bool, tick: Tick, n_jobs: int) -> Setting:
     """The best setting found. ``exclusive`` says that a text has just one of several targets."""
-    first = _first_setting(len(problem.targets))
+    first, directions = recipe.setting, _directions(recipe.blocks)
     work = len(problem.rows.features) * -(-len(problem.targets) // LANES)
     if len(problem.targets) > LANES:
         problem = _subsample(problem, exclusive)
-    moves = np.eye(len(_DIRECTIONS) + 1)
-    trials = [_moved(first, move) for move in (*moves, *-moves[:-1])]
-    a_fold = len(problem.rows.features) * -(-len(trials) * len(problem.targets) // LANES)
+
+    def moved(steps: Array, switch: bool = False) -> Setting:
+        """So many steps in each direction, perhaps with naive Bayes switched on or off."""
+        variances = first.variances * _STEP ** (steps @ directions)
+        return Setting(tuple(variances), BAYES - first.bayes if switch else first.bayes)
+
+    n, switches = len(directions), recipe.solver is OneVsRest
+    trials = [
+        *map(moved, np.eye(n)),
+        *map(moved, -np.eye(n)),
+        *[moved(np.zeros(n), True)] * switches,
+    ]
+    fits = -(-len(trials) * len(problem.targets) // LANES) if switches else len(trials)
     folds = list(range(problem.folds.max() + 1))
-    folds = folds[: max(1, int(max(_FREE_WORK, _FINAL_FITS * work) / a_fold))]
+    folds = folds[
+        : max(1, int(max(_FREE_WORK, _FINAL_FITS * work) / fits / len(problem.rows.features)))
+    ]
     held = np.isin(problem.folds, folds)
     if held.sum() < _FEWEST_TEXTS:
         return first
 
-    def loss_of(scores: Array) -> Array:
-        return calibrated_losses(
-            scores[held], problem.targets.T[held], problem.costs[held], exclusive
-        )
+    def losses(settings: list[Setting]) -> list[Array]:
+        truth = problem.targets.T[held], problem.costs[held], exclusive
+        found = recipe.solver(problem).held_out(settings, folds, tick, n_jobs)
+        return [calibrated_losses(scores[held], *truth) for scores in found]
 
-    here, *tried = map(loss_of, problem.held_out([first, *trials], folds, tick, n_jobs))
-    ups, other_bayes, downs = tried[: len(moves) - 1], tried[len(moves) - 1], tried[len(moves) :]
-    move = [_line_search(down, here, up) for down, up in zip(downs, ups, strict=True)]
-    switch = _shrinkage(here - other_bayes) > 0 and other_bayes.sum() < here.sum()
-    if not switch and not any(move):
+    here, *tried = losses([first, *trials])
+    steps = np.array([_line_search(tried[n + at], here, tried[at]) for at in range(n)])
+    switch = switches and _shrinkage(here - tried[-1]) > 0 and tried[-1].sum() < here.sum()
+    if not switch and not steps.any():
         return first
-    finalists = [_moved(first, np.array([*np.multiply(move, share), switch])) for share in _SHARES]
-    totals = [loss_of(scores).sum() for scores in problem.held_out(finalists, folds, tick, n_jobs)]
-    return [first, *finalists][int(np.argmin([here.sum(), *totals]))]
+    finalists = [moved(share * steps, switch) for share in _SHARES]
+    return [first, *finalists][int(np.argmin(np.sum([here, *losses(finalists)], axis=1)))]
 
 
-def _moved(setting: Setting, move: Array) -> Setting:
-    """``move`` has the steps in each direction, then whether to switch naive Bayes."""
-    variances = setting.variances * _STEP ** (move[:-1] @ _DIRECTIONS)
-    return Setting(tuple(variances), _BAYES - setting.bayes if move[-1] else setting.bayes)
+def _directions(blocks: tuple[Block, ...]) -> Array:
+    """Which variances each direction scales: all, or those of one group."""
+    groups = [PRIORS[block].groups for block in blocks]
+    names = dict.fromkeys(name for own in groups for name in own)
+    return np.array([[True] * len(blocks), *([name in own for own in groups] for name in names)])
 
 
 def _shrinkage(differences: Array) -> float:
@@ -92,10 +90,8 @@ def _subsample(problem: Problem, exclusive: bool) -> Problem:
     columns = np.argsort(-sizes, kind="stable")[:_MOST_COMPARED]
     if not exclusive:
         return problem.part(columns[:LANES], texts)
-    indptr, rows, values = problem.rows
     sample = sp.csr_matrix(problem.targets[columns] & (problem.folds >= 0), dtype=np.float32)
-    matrix = sp.csr_matrix((values, rows.view(np.int32), indptr), (len(texts), len(problem.blocks)))
-    centroids = sample @ matrix
+    centroids = sample @ problem.matrix
     cosines = (centroids @ centroids.T).toarray()
     lengths = np.sqrt(np.maximum(cosines.diagonal(), 1e-30))
     cosines /= np.outer(lengths, lengths)

@@ -7,7 +7,7 @@ from sparselift._codes.codes import Concept
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """A word or a punctuation mark of a text, and its share of the score.
+    """A word, phrase or punctuation mark of a text, and its share of the score.
 
     Attributes
     ----------
@@ -17,9 +17,11 @@ class Word:
     weight : float
         Its own features, half of each pair that it is in, and each concept maximum that it holds.
     seen : bool
-        Whether it occurred in the training texts.
+        Whether it occurred in the training texts, as it was read.
     concepts : tuple of Concept
         The concepts that gave it most of its weight, each with what it gave.
+    read_as : str or None
+        What it was taken to be, if that is not what was typed.
     """
 
     text: str
@@ -28,3 +30,4 @@ class Word:
     weight: float
     seen: bool
     concepts: tuple[Concept, ...]
+    read_as: str | None = None

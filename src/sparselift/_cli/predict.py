@@ -1,14 +1,12 @@
 """``sparselift predict``: label the texts of a file, a batch at a time."""
 
-import csv
-import io
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,8 +16,9 @@ from sparselift._cli.cluster import Scheduler, Workers, extend_parts, in_parts
 from sparselift._cli.inputs import Reading, reads
 from sparselift._cli.terminal import AsJson, Jobs, announce_compiling, say
 from sparselift._errors import OptionError
-from sparselift._store.escape import one_line, printable, spreadsheet_cell
+from sparselift._store.escape import one_line, printable
 from sparselift._store.output import check_output, replacing
+from sparselift._store.spreadsheet import as_csv
 
 if TYPE_CHECKING:
     from sparselift._classify.model import Model
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
     from sparselift._read.datasets.stream import Batch
 
 _BATCH, _BATCH_EXPLAINED = 8192, 256
-_WORDS_IN_A_CELL = 5
+_WORDS_IN_A_CELL, _WORDS_IN_A_TABLE = 5, 12
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def predict(
     jobs = thread_count(jobs)
     announce_compiling()
     trained = read_model(model)
-    top = min(top, len(trained.labels.classes))
+    top = min(top, len(trained.labels.classes) - (trained.other is not None))
     if in_parts(texts, scheduler, workers):
         if explain or as_json:
             raise OptionError("--explain and --json take one file, and no cluster.")
@@ -82,13 +81,14 @@ def predict(
         )
         return
     check_output(output, model, texts)
-    on_terminal, abstained = output is None and sys.stdout.isatty(), 0
+    on_terminal = output is None and sys.stdout.isatty()
+    listed = None if as_json else _WORDS_IN_A_TABLE if on_terminal else _WORDS_IN_A_CELL
+    abstained: Counter[str] = Counter()
 
     def answer(batch: "Batch") -> _Answers:
-        nonlocal abstained
         predictions = trained.classify(batch.texts, min_confidence, top, jobs)
-        abstained += sum(not prediction.labels for prediction in predictions)
-        why = explain_texts(trained, batch.texts, None, jobs) if explain else None
+        abstained.update(p.reason for p in predictions if p.reason)
+        why = explain_texts(trained, batch.texts, None, jobs, listed) if explain else None
         return _Answers(batch, predictions, why)
 
     with (
@@ -104,7 +104,8 @@ def predict(
                 file.write((printable(chunk) if on_terminal else chunk).encode(errors="replace"))
                 file.flush()
     if abstained:
-        say(f"Texts given no label, having no known word or too little confidence: {abstained:,}.")
+        causes = "; ".join(f"{reason}: {count:,}" for reason, count in abstained.most_common())
+        say(f"Texts given no label: {abstained.total():,} ({causes}).")
     if output is not None:
         say(f"Wrote {output}.")
 
@@ -131,23 +132,18 @@ def _csv(answers: Iterator[_Answers], columns: list[str], top: int, explain: boo
         ):
             new = [c if isinstance(c, str) else f"{c:.4f}" for c in _cells(prediction)]
             rows.append(
-                cells + new + ([_reasons(part.explanations[at])] if part.explanations else [])
+                cells
+                + new
+                + ([_why(prediction, part.explanations[at])] if part.explanations else [])
             )
-        yield _as_csv(rows)
+        yield as_csv(rows)
         rows = []
 
 
-def _as_csv(rows: list[list[str]]) -> str:
-    """The writer quotes a lone carriage return only if its own lines end in one."""
-    text = io.StringIO()
-    ending = "\r\n" if "\r" in "".join(chain.from_iterable(rows)) else "\n"
-    csv.writer(text, lineterminator=ending).writerows(map(spreadsheet_cell, row) for row in rows)
-    return text.getvalue()
-
-
-def _reasons(explanation: "Explanation") -> str:
-    words = sorted(explanation.words, key=lambda word: -abs(word.weight))[:_WORDS_IN_A_CELL]
-    return "; ".join(f"{word.text} {word.weight:+.2f}" for word in words)
+def _why(prediction: "Prediction", explanation: "Explanation") -> str:
+    words = sorted(explanation.words, key=lambda word: -abs(word.weight))
+    shown = [f"{w.text}{f' ({w.read_as})' if w.read_as else ''} {w.weight:+.2f}" for w in words]
+    return "; ".join(shown + [f"no label: {prediction.reason}"] * bool(prediction.reason))
 
 
 def _json(answers: Iterator[_Answers]) -> Iterator[str]:
@@ -155,7 +151,7 @@ def _json(answers: Iterator[_Answers]) -> Iterator[str]:
         for at, p in enumerate(part.predictions):
             record = {"row": part.batch.numbers[at], "text": part.batch.texts[at], "label": p.label}
             record |= {"confidence": p.confidence, "labels": p.labels, "ranking": p.ranking}
-            record["coverage"] = p.coverage
+            record |= {"coverage": p.coverage, "reason": p.reason}
             if part.explanations:
                 record["explanation"] = asdict(part.explanations[at])
                 del record["explanation"]["text"]
@@ -171,9 +167,8 @@ def _show(answers: Iterator[_Answers]) -> None:
         for prediction, explanation in zip(part.predictions, part.explanations or (), strict=True):
             console.print(Text(f"> {one_line(explanation.text)}"))
             if len(prediction.labels) != 1:
-                console.print(
-                    Text(one_line(f"Labels: {_cells(prediction)[0] or 'none'}"), "yellow")
-                )
+                given = _cells(prediction)[0] or f"none ({prediction.reason})"
+                console.print(Text(one_line(f"Labels: {given}"), "yellow"))
             console.print(explanation)
             console.print()
 

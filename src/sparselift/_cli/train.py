@@ -26,6 +26,18 @@ def train(
     balanced: Annotated[
         bool, typer.Option("--balanced", help="Make every class count the same, however small.")
     ] = False,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--ignore",
+            help="A regular expression whose matches count for nothing, or html-comments, urls, "
+            "code-blocks or quoted-replies. May be repeated.",
+        ),
+    ] = None,
+    other: Annotated[
+        str | None,
+        typer.Option("--other", help='The label of rows that are examples of "none of these".'),
+    ] = None,
     as_json: AsJson = False,
     seed: Seed = 0,
     jobs: Jobs = -1,
@@ -41,6 +53,8 @@ def train(
     model = sl.Classifier(
         None if codes == "none" else sl.load(codes) if Path(codes).is_file() else codes,
         class_weight="balanced" if balanced else None,
+        ignore=ignore,
+        other=other,
         random_state=seed,
         n_jobs=jobs,
         progress=None,

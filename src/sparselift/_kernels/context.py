@@ -1,4 +1,4 @@
-"""Read one text for the classifier: each token's word, code, scopes and amount.
+"""Read one text for the classifier: each token's word, code, phrase, scopes and amount.
 
 A token's amount is its word's weight, less for a repeated word or one before "but", over the norm
 of the text's vector of those.
@@ -8,11 +8,15 @@ import numpy as np
 
 from sparselift._kernels import workspace as w
 from sparselift._kernels.jit import inner
-from sparselift._kernels.keys import expect, find
-from sparselift._kernels.match import match_text
-from sparselift._kernels.scan import KEY, scan_text
+from sparselift._kernels.keys import MISSING, chain, expect, find
+from sparselift._kernels.match import JOINED, match_text
+from sparselift._kernels.scan import CASE, END, KEY, PUNCTUATION, START, entry_of, scan_text
+from sparselift._kernels.typos import likeliest, list_edits
 from sparselift._kernels.workspace import MapArrays, Workspace
 from sparselift._types import UInt32Array
+
+_RARE = 4e-6  # A word with a larger share of running text is never taken for a typo.
+_SLIP = 0.01  # The chance of one particular slip, at odds of 1.
 
 
 @inner
@@ -37,6 +41,59 @@ def _count_repeats(work: Workspace, n: int) -> None:
 
 
 @inner
+def _in_identifier(
+    features: MapArrays, chars: UInt32Array, work: Workspace, n: int, i: int
+) -> bool:
+    """Whether one mark joins the token to another word, as in an address or a part number."""
+    tokens = work.tokens
+    for other in (i - 2, i + 2):
+        if 0 <= other < n and tokens[min(i, other), END] + 1 == tokens[max(i, other), START]:
+            mark = chars[tokens[(i + other) // 2, START]]
+            if (
+                mark != 44
+                and entry_of(features.characters, chars[tokens[other, START]]) & 7 != PUNCTUATION
+            ):
+                return True
+    return False
+
+
+@inner
+def _correct(features: MapArrays, chars: UInt32Array, work: Workspace, n: int, i: int) -> bool:
+    """Give an unseen token the key of a word one edit away, if a slip is likelier than the token.
+
+    The training words are tried first, and then those of the codes.
+    """
+    token, codes, keys, odds = work.tokens[i], features.codes, work.rows, work.values
+    code = find(codes.table, token[KEY])
+    own = codes.frequencies[code] if code >= 0 else 0.0
+    if own > _RARE or token[CASE] > 1 or _in_identifier(features, chars, work, n, i):
+        return False
+    count = list_edits(
+        chars, token, features.characters, features.alphabet, work.letters, keys, odds
+    )
+    best, merit = likeliest(keys, odds, count, features.words, features.frequencies)
+    if best == MISSING:
+        best, merit = likeliest(keys, odds, count, codes.table, codes.frequencies)
+    if merit * _SLIP > own:
+        token[KEY] = keys[best]
+    return merit * _SLIP > own
+
+
+@inner
+def _find_phrases(features: MapArrays, work: Workspace, n: int) -> None:
+    """Look up each word with the one before it. Their keys wait in ``rows``, a window at a time."""
+    table, last = features.codes.phrases, MISSING
+    for first in range(0, n, w.WINDOW):
+        for i in range(first, min(first + w.WINDOW, n)):
+            code = work.codes[i]
+            work.rows[i - first] = chain(last, code)
+            expect(table, work.rows[i - first])
+            last = last if code == JOINED else code
+        for i in range(first, min(first + w.WINDOW, n)):
+            work.phrases[i] = find(table, work.rows[i - first])
+
+
+@inner
 def read_text(
     features: MapArrays, chars: UInt32Array, start: int, stop: int, work: Workspace
 ) -> int:
@@ -45,16 +102,24 @@ def read_text(
     for i in range(np.uint64(min(n, w.WINDOW))):
         expect(features.codes.table, work.tokens[i, KEY])
         expect(features.words, work.tokens[i, KEY])
+    for i in range(n):
+        word = find(features.words, work.tokens[i, KEY])
+        corrected = (
+            word < 0 and len(features.alphabet) > 0 and _correct(features, chars, work, n, i)
+        )
+        work.words[i] = max(find(features.words, work.tokens[i, KEY]) if corrected else word, 0)
+        work.scopes[i] = w.ALL | w.CORRECTED * corrected
     _count_repeats(work, n)
     match_text(work.tokens, 0, n, features.codes.table, work.codes)
+    _find_phrases(features, work, n)
     square, reach, contrast = 0.0, 0, 0
     for i in range(n):
-        word = work.words[i] = max(find(features.words, work.tokens[i, KEY]), 0)
+        word = work.words[i]
         amount, role = work.shares[i] * features.weights[word], features.roles[word]
         square += amount * amount * work.amounts[i]
         work.amounts[i] = amount
         negated = role == w.PLAIN and reach > 0
-        work.scopes[i] = w.ALL | w.NEGATED * negated | w.OPENING * (i < scopes.opening)
+        work.scopes[i] |= w.NEGATED * negated | w.OPENING * (i < scopes.opening)
         reach = reach - 1 if role == w.PLAIN else scopes.negation if role == w.NEGATION else 0
         contrast = i if role == w.CONTRAST else contrast
     scale = np.float32(1 / np.sqrt(square))

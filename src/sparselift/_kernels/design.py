@@ -56,6 +56,19 @@ def block_keys(
 
 
 @kernel
+def count_codes(
+    features: MapArrays, chars: UInt32Array, offsets: Int64Array, counts: Int64Array
+) -> None:
+    """Add one to the count of each word and phrase of these texts that has a code."""
+    work = make_workspace(features, offsets)
+    for text in range(len(offsets) - 1):
+        for i in range(read_text(features, chars, offsets[text], offsets[text + 1], work)):
+            for code in (work.codes[i], work.phrases[i]):
+                if code >= 0:
+                    counts[code] += 1
+
+
+@kernel
 def feature_rows(
     features: MapArrays, chars: UInt32Array, offsets: Int64Array, n_rows: int
 ) -> tuple[Int64Array, UInt32Array, Float32Array]:

@@ -9,12 +9,14 @@ import numpy as np
 from sparselift._kernels import workspace as w
 from sparselift._kernels.jit import inner
 from sparselift._kernels.keys import chain, expect, find, mix
+from sparselift._kernels.match import JOINED
 from sparselift._kernels.pool import drain
 from sparselift._kernels.scan import CASE, END, KEY, START, fold
 from sparselift._kernels.workspace import MapArrays, Workspace
 from sparselift._types import Int64Array, UInt32Array
 
 _KEY_BITS = (1 << 61) - 1
+_USUAL_COSINE = np.float32(0.1)
 
 
 @inner
@@ -81,6 +83,27 @@ def list_keys(
 
 
 @inner
+def _list_code(
+    features: MapArrays,
+    block: Int64Array,
+    work: Workspace,
+    code: int,
+    value: float,
+    i: int,
+    j: int,
+    at: int,
+) -> int:
+    """List a code times a value: as one precomputed row if it has one, else by its concepts."""
+    codes, folded = features.codes, features.folded[code]
+    if block[w.FOLDED] and folded >= 0:
+        return _add(work, at, block[w.FOLDED] + folded, value, i, j)
+    for entry in range(np.uint64(codes.indptr[code]), np.uint64(codes.indptr[code + 1])):
+        row = block[w.FIRST_ROW] + codes.concepts[entry]
+        at = _add(work, at, row, value * codes.weights[entry], i, j)
+    return at
+
+
+@inner
 def _list_rows(
     features: MapArrays, block: Int64Array, work: Workspace, span: range, at: int
 ) -> int:
@@ -95,12 +118,44 @@ def _list_rows(
         elif kind == w.CAPITALS and (case > 1 or (case and i)):
             at = _add(work, at, first + (case > 1), amount, i, i)
         elif kind == w.CONCEPT_SUM and code >= 0:
-            if block[w.FOLDED] and features.folded[code] >= 0:
-                at = _add(work, at, block[w.FOLDED] + features.folded[code], amount, i, i)
-                continue
-            scale = amount * codes.inverse_norms[code]
-            for j in range(codes.indptr[code], codes.indptr[code + 1]):
-                at = _add(work, at, first + codes.concepts[j], scale * codes.weights[j], i, i)
+            at = _list_code(
+                features, block, work, code, amount * codes.inverse_norms[code], i, i, at
+            )
+    return at
+
+
+@inner
+def _estimate_norm(features: MapArrays, block: Int64Array, work: Workspace, n: int) -> float:
+    """The norm of the sum of the text's codes, if any two of them had the usual cosine.
+
+    That classifies as well as the true norm, and needs no pass over the concepts.
+    """
+    total, square, inverse_norms = np.float32(0), np.float32(1e-30), features.codes.inverse_norms
+    for i in range(n):
+        for code in (work.codes[i], work.phrases[i]):
+            if code >= 0 and work.scopes[i] & block[w.SCOPE] and inverse_norms[code]:
+                norm = work.shares[i] / inverse_norms[code]
+                total += norm
+                square += norm * norm
+    return np.sqrt(square + _USUAL_COSINE * (total * total - square))
+
+
+@inner
+def _list_sentence(
+    features: MapArrays, block: Int64Array, work: Workspace, n: int, span: range, at: int
+) -> int:
+    """List what some words and phrases give to the normalised sum of the text's codes."""
+    if span.start == 0:
+        work.norm[0] = _estimate_norm(features, block, work, n)
+    for i in span:
+        if work.codes[i] < 0 or not work.scopes[i] & block[w.SCOPE]:
+            continue
+        value, left = work.shares[i] / work.norm[0], i - 1
+        at = _list_code(features, block, work, work.codes[i], value, i, i, at)
+        if work.phrases[i] >= 0:
+            while work.codes[left] == JOINED:
+                left -= 1
+            at = _list_code(features, block, work, work.phrases[i], value, i, left, at)
     return at
 
 
@@ -151,8 +206,10 @@ def list_window(
         _add(work, at, row, work.values[listed], work.owners[listed], work.partners[listed])
         at += row >= 0
     for b in range(len(blocks)):
-        if w.WORD <= blocks[b, w.KIND] < w.CONCEPT_MAX:
+        if w.WORD <= blocks[b, w.KIND] < w.SENTENCE:
             at = _list_rows(features, blocks[b], work, span, at)
+        elif blocks[b, w.KIND] == w.SENTENCE:
+            at = _list_sentence(features, blocks[b], work, n, span, at)
         elif blocks[b, w.KIND] == w.CONCEPT_MAX and first + w.WINDOW >= n:
             at = _list_maxima(features, blocks[b], work, n, at, owned)
     return at

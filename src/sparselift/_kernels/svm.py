@@ -25,28 +25,33 @@ class Design(NamedTuple):
 
 
 @inner
-def _dot(rows: Design, i: int, weights: Float32Array, out: Float32Array, at_out: int) -> None:
+def dot(
+    rows: Design, i: int, weights: Float32Array, column: int, out: Float32Array, to: int
+) -> None:
+    """Write row ``i`` times sixteen columns of ``weights`` to ``out.flat[to:]``."""
     indptr, features, values = rows
     a = b = c = d = zeros(LANES)  # Four sums, so that none waits for another.
-    at, stop = np.uint64(indptr[i]), np.uint64(indptr[i + 1])
+    at, stop, width = np.uint64(indptr[i]), np.uint64(indptr[i + 1]), weights.shape[1]
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
     while at + four <= stop:
-        a += values[at] * load(a, weights, LANES * features[at])
-        b += values[at + one] * load(a, weights, LANES * features[at + one])
-        c += values[at + two] * load(a, weights, LANES * features[at + two])
-        d += values[at + three] * load(a, weights, LANES * features[at + three])
+        a += values[at] * load(a, weights, column + width * features[at])
+        b += values[at + one] * load(a, weights, column + width * features[at + one])
+        c += values[at + two] * load(a, weights, column + width * features[at + two])
+        d += values[at + three] * load(a, weights, column + width * features[at + three])
         at += four
     for rest in range(at, stop):
-        a += values[rest] * load(a, weights, LANES * features[rest])
-    store(out, at_out, (a + b) + (c + d))
+        a += values[rest] * load(a, weights, column + width * features[rest])
+    store(out, to, (a + b) + (c + d))
 
 
 @kernel
 def multiply(rows: Design, which: Int64Array, weights: Float32Array) -> Float32Array:
-    """The product of these rows with a table of shape (n_features, 16)."""
-    out = np.empty((len(which), LANES), np.float32)
+    """The product of these rows with a table whose width is a multiple of sixteen."""
+    width = weights.shape[1]
+    out = np.empty((len(which), width), np.float32)
     for at, i in enumerate(which):
-        _dot(rows, i, weights, out, LANES * at)
+        for column in range(0, width, LANES):
+            dot(rows, i, weights, column, out, width * at + column)
     return out
 
 
@@ -90,7 +95,7 @@ def descend(
     indptr, features, values = rows
     scores, steps = np.empty(LANES, np.float32), np.empty(LANES, np.float32)
     for i in order:
-        _dot(rows, i, weights, scores, 0)
+        dot(rows, i, weights, 0, scores, 0)
         nearest = np.float32(np.inf)
         for lane in range(LANES):
             steps[lane] = 0

@@ -7,14 +7,16 @@ import numpy as np
 from sparselift._kernels.jit import kernel
 from sparselift._kernels.pool import SLACK
 from sparselift._kernels.scan import MAX_FOLD
+from sparselift._kernels.typos import MOST_EDITS
 from sparselift._types import Float32Array, Int32Array, Int64Array, UInt8Array, UInt32Array
 
-# Kinds of block. Those before WORD are hashed: a feature's row is found by its key.
-NGRAMS, PAIRS, SKIP_PAIRS, CONCEPT_PAIRS, WORD, CAPITALS, CONCEPT_SUM, CONCEPT_MAX, BIAS = range(9)
+# Kinds of block. The first four are hashed: a feature's row is found by its key.
+NGRAMS, PAIRS, SKIP_PAIRS, CONCEPT_PAIRS = range(4)
+WORD, CAPITALS, CONCEPT_SUM, SENTENCE, CONCEPT_MAX, BIAS = range(4, 10)
 # Columns of a block. FOLDED is where its precomputed rows start, or 0.
 KIND, SCOPE, LOW, HIGH, SALT, FIRST_ROW, FOLDED = range(7)
 # Scopes, as bits: the tokens that a block reads.
-ALL, NEGATED, OPENING = 1, 2, 4
+ALL, NEGATED, OPENING, CORRECTED = 1, 2, 4, 8
 # Roles: what a word does to those around it.
 PLAIN, NEGATION, PAUSE, CONTRAST = range(4)
 
@@ -32,14 +34,16 @@ class Scopes(NamedTuple):
 
 
 class CodeArrays(NamedTuple):
-    """The key table of some codes, their CSR arrays, and each one's 1 / norm and top concept."""
+    """The codes of words and then of phrases: key tables, CSR arrays, and facts about each."""
 
     table: Int64Array
+    phrases: Int64Array
+    frequencies: Float32Array  # Of the words.
     indptr: Int64Array
     concepts: Int32Array
     weights: Float32Array
     inverse_norms: Float32Array
-    tops: Int32Array
+    tops: Int32Array  # The strongest concept.
 
 
 class MapArrays(NamedTuple):
@@ -51,6 +55,8 @@ class MapArrays(NamedTuple):
     words: Int64Array  # A key table to word ids. Id 0 stands for every unseen word.
     weights: Float32Array
     roles: UInt8Array
+    frequencies: Float32Array
+    alphabet: Int64Array  # For correcting typos. Empty if none are.
     hashed: Int64Array  # A key table to rows.
     codes: CodeArrays
     folded: Int32Array  # Each code's place among those with precomputed rows, or -1.
@@ -65,11 +71,13 @@ class Workspace(NamedTuple):
     tokens: Int64Array
     words: Int32Array
     codes: Int32Array
+    phrases: Int32Array  # The code of the phrase that ends with this word, or -1.
     scopes: UInt8Array
     shares: Float32Array  # Sublinear term frequency, over the text's norm.
     amounts: Float32Array  # The share times the word's weight.
     slots: Int32Array
     letters: Int64Array
+    norm: Float32Array  # Of the sum of the text's codes; one value.
     pooled: Float32Array  # A value for each concept. It is left at zero.
     holders: Int32Array  # The token that holds each concept's maximum.
     rows: Int64Array
@@ -85,8 +93,10 @@ def make_workspace(features: MapArrays, offsets: Int64Array) -> Workspace:
     for i in range(len(offsets) - 1):
         longest = max(longest, offsets[i + 1] - offsets[i])
     most = min(longest, WINDOW) * features.most_entries + len(features.blocks) * features.n_concepts
+    most = max(most, MOST_EDITS * (len(features.alphabet) > 0))
     return Workspace(
         np.empty((longest, 4), np.int64),
+        np.empty(longest, np.int32),
         np.empty(longest, np.int32),
         np.empty(longest, np.int32),
         np.empty(longest, np.uint8),
@@ -94,6 +104,7 @@ def make_workspace(features: MapArrays, offsets: Int64Array) -> Workspace:
         np.empty(longest, np.float32),
         np.empty(4 * longest, np.int32),
         np.empty(MAX_FOLD * LONGEST_SPELT + 2, np.int64),
+        np.empty(1, np.float32),
         np.zeros(features.n_concepts + SLACK, np.float32),
         np.empty(features.n_concepts, np.int32),
         np.empty(most, np.int64),

@@ -8,7 +8,8 @@ from sparselift._classify.assess.boilerplate import Boilerplate
 from sparselift._classify.assess.evidence import Evidence
 from sparselift._classify.assess.figures import ROUND_THRESHOLDS, Figures, Mistake
 from sparselift._classify.assess.passages import marked_passages
-from sparselift._classify.explain import explain, profiles
+from sparselift._classify.describe import profiles
+from sparselift._classify.explain import explain
 from sparselift._classify.model import Model
 from sparselift._codes.names import is_masked
 from sparselift._report.page import write_page

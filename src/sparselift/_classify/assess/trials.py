@@ -40,7 +40,7 @@ def assess_folds(
         return Assessment._of(_NOTHING_HELD_OUT, evidence)
     held = folds[positions] != NEVER
     chances, chosen = np.zeros(members.T.shape, np.float32), np.zeros(members.T.shape, bool)
-    chances[held] = _chances(model, training.scores)
+    chances[held] = _chances(model, training.scores) * training.in_scope[:, None]
     chosen[held] = model.labels.chosen(training.scores)
     answers = Answers(chances, chosen, np.where(held, chances.max(axis=1), -1.0))
     truth = Truth(positions, members.T, {}, _distinct(keys) / _DESIGN_EFFECT)

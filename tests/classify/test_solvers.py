@@ -1,19 +1,26 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 import sparselift as sl
-from sparselift._classify.blocks import BLOCKS, Block
+from sparselift._classify.blocks import PRIORS, Block
 from sparselift._classify.calibrate import calibrate
 from sparselift._classify.counting import find_features
-from sparselift._classify.problem import Lane, Problem, Setting
+from sparselift._classify.one_vs_rest import Lane, OneVsRest
+from sparselift._classify.problem import Problem, Setting
+from sparselift._classify.recipe import Recipe
+from sparselift._classify.softmax import Softmax
 from sparselift._classify.tune import tune
 from sparselift._kernels import svm
 
+BLOCKS = tuple(PRIORS)
 SUM, WORD, NGRAMS = map(
-    [*BLOCKS].index, [Block("concept sum"), Block("word"), Block("ngrams", low=2, high=5)]
+    BLOCKS.index, [Block("concept sum"), Block("word"), Block("ngrams", low=2, high=5)]
 )
 
 
@@ -35,7 +42,7 @@ def test_each_lane_is_the_svm_that_liblinear_finds(seed):
         Lane(Setting(tuple(rng.uniform(0.05, 0.4, len(BLOCKS))), bayes=0.8 * (i % 2)), i % 3, i % 4)
         for i in range(14)
     ]
-    weights = problem.solve(lanes, 1e-4, lambda: None)
+    weights = OneVsRest(problem).solve(lanes, 1e-4, lambda: None)
     for at, lane in enumerate(lanes):
         kept, y = problem.folds != lane.fold, targets[lane.column]
         yes, no = (1 + (x[kept & side] > 0).sum(axis=0) for side in (y, ~y))
@@ -52,15 +59,47 @@ def test_each_lane_is_the_svm_that_liblinear_finds(seed):
     )
 
 
+@pytest.mark.parametrize("n_classes", [3, 16, 37])
+def test_softmax_is_the_regression_that_scikit_learn_finds(n_classes, monkeypatch):
+    monkeypatch.setattr("sparselift._classify.softmax._MOST_PASSES", 300)
+    rng = np.random.default_rng(n_classes)
+    x = rng.random((9 * n_classes, 30)) * (rng.random((9 * n_classes, 30)) < 0.3)
+    x[:, 0], y = 1, np.arange(len(x)) // 9
+    costs, variances = rng.uniform(0.5, 2, len(x)).astype(np.float32), rng.uniform(0.5, 5, 3)
+    problem = problem_of(x, y == np.arange(n_classes)[:, None], np.arange(30) % 3, costs)
+    weights = Softmax(problem).solve(Setting(tuple(variances), 0), 1, 1e-4, lambda: None)
+    kept, scales = problem.folds != 1, np.sqrt(variances[problem.blocks])
+    oracle = LogisticRegression(fit_intercept=False, tol=1e-9, max_iter=2000)
+    oracle.fit(x[kept] * scales, y[kept], costs[kept])
+    np.testing.assert_allclose(weights[:, :n_classes], (oracle.coef_ * scales).T, atol=0.01)
+
+
+def test_shortlists_of_classes_lose_little(monkeypatch):
+    rng = np.random.default_rng(0)
+    y = np.arange(1200) // 3
+    x = rng.normal(size=(400, 60))[y] + rng.normal(size=(1200, 60))
+    problem = replace(problem_of(x / 11, y == np.arange(400)[:, None], [0] * 60), first_word=60)
+
+    def accuracy():
+        scores, _ = Softmax(problem).fit(Setting((30,), 0), lambda: None, 1)
+        return np.mean(scores.argmax(axis=1) == y)
+
+    assert Softmax(problem).groups.shape == (1200, 10)
+    short = accuracy()
+    monkeypatch.setattr("sparselift._classify.softmax._SHORTLIST", 25)
+    assert short > accuracy() - 0.02 > 0.6
+
+
 @pytest.mark.parametrize(("useful", "noise"), [(SUM, NGRAMS), (NGRAMS, SUM)])
-@pytest.mark.parametrize("n_classes", [3, 20])
-def test_tuning_shifts_weight_to_the_block_that_holds_the_signal(useful, noise, n_classes):
+@pytest.mark.parametrize(("n_classes", "solver"), [(3, OneVsRest), (20, OneVsRest), (20, Softmax)])
+def test_tuning_shifts_weight_to_the_block_that_holds_the_signal(useful, noise, n_classes, solver):
     rng = np.random.default_rng(0)
     y = rng.integers(n_classes, size=900)
     signal = rng.normal(size=(n_classes, 10))[y] + 1.5 * rng.normal(size=(900, 10))
     x = np.hstack([signal / 20, rng.normal(size=(900, 200)) / 8])
     problem = problem_of(x, y == np.arange(n_classes)[:, None], [useful] * 10 + [noise] * 200)
-    variances = tune(problem, True, lambda: None, 1).variances
+    recipe = Recipe(BLOCKS, solver, Setting((0.4,) * len(BLOCKS), 0), 1)
+    variances = tune(problem, recipe, True, lambda: None, 1).variances
     assert variances[useful] > 3 * variances[noise]
 
 
@@ -68,16 +107,16 @@ def test_calibration_finds_a_planted_slope():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(5000, 4)) / 2
     y = (softmax(6 * scores, axis=1).cumsum(axis=1) > rng.random((5000, 1))).argmax(axis=1)
-    assert calibrate(scores, np.eye(4, dtype=bool)[y], np.ones(5000), True).slope == pytest.approx(
-        6, 0.1
-    )
+    assert calibrate(
+        scores, np.eye(4, dtype=bool)[y], np.ones(5000), True, 3.5
+    ).slope == pytest.approx(6, 0.1)
     flags = rng.logistic(size=scores.shape) < 2 * scores
-    assert calibrate(scores, flags, np.ones(5000), False).slope == pytest.approx(2, 0.1)
+    assert calibrate(scores, flags, np.ones(5000), False, 3.5).slope == pytest.approx(2, 0.1)
 
 
 def test_the_concept_sum_of_a_long_text_does_not_drown_its_words(tickets):
     def share_of_the_sum(texts):
-        found, n = find_features(texts, sl.load("en"), 10_000, 1), len(texts)
+        found, n = find_features(texts, sl.load("en-1"), BLOCKS, 10_000, 1), len(texts)
         problem = Problem.of(texts, *found, np.ones((1, n), bool), np.ones(n), np.zeros(n), 1)
         _, columns, values = problem.rows
         squares = np.bincount(problem.blocks[columns], values**2 * problem.scales[columns])

@@ -1,0 +1,56 @@
+"""The probability that a text is in scope, from how like the training texts it is.
+
+Its similarity is mostly the cosine of its sum of codes with the nearest prototype of its predicted
+class, and a little the share of it that is in words of the training texts. That is compared with
+the similarities that held-out texts had.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparselift._classify.feature_map import FeatureMap
+from sparselift._kernels import novelty
+from sparselift._kernels.novelty import Prototypes
+from sparselift._text.tokens import pack
+from sparselift._types import Float32Array, Float64Array, Int64Array
+
+_FAMILIARITY_SHARE = 0.13
+# The log-odds of being in scope: at the usual similarity, and for each standard deviation from it.
+_USUAL_LOG_ODDS, _SLOPE = 5.0, 1.75
+NO_VECTORS = np.zeros((0, 0), np.float32)
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """``mean`` and ``deviation`` are those of the similarities of held-out texts."""
+
+    prototypes: Prototypes
+    mean: float
+    deviation: float
+
+    def in_scope(self, similarities: Float64Array) -> Float64Array:
+        log_odds = _USUAL_LOG_ODDS + _SLOPE * (similarities - self.mean) / self.deviation
+        return np.exp(-np.logaddexp(0, -log_odds))
+
+
+def no_prototypes(n_classes: int) -> Prototypes:
+    return Prototypes(np.zeros(n_classes + 1, np.int64), NO_VECTORS.astype(np.uint16), NO_VECTORS)
+
+
+def compare(
+    features: FeatureMap,
+    prototypes: Prototypes,
+    texts: list[str],
+    classes: Int64Array,
+    least_frequency: float = 0.0,
+    vectors: Float32Array = NO_VECTORS,
+) -> Float64Array:
+    """Two columns: each text's coverage, and its similarity to the class given for it."""
+    learnt = any(block.kind == "sentence" for block in features.blocks)
+    found = novelty.compare(
+        features.arrays, learnt, prototypes, classes, least_frequency, *pack(texts), vectors
+    )
+    share = _FAMILIARITY_SHARE if features.n_concepts else 1
+    found[:, 1] = share * found[:, novelty.FAMILIARITY] + (1 - share) * found[:, novelty.COSINE]
+    return found[:, :2]
