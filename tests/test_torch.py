@@ -167,3 +167,10 @@ def test_the_example_learns(tmp_path, monkeypatch, capsys):
     example = Path(__file__).parent.parent / "examples/train_network.py"
     runpy.run_path(str(example), run_name="__main__")
     assert capsys.readouterr().out.endswith("epoch 6: held-out accuracy 100.0%\n")
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_float32_stock_lstm_can_still_be_scripted():
+    lstm, _ = stock_lstm(sl.Vectors.random(["a"], 2), dtype=torch.float32)
+    words = torch.ones(3, 1, 2)
+    assert torch.equal(torch.jit.script(lstm)(words)[0], lstm(words)[0])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -143,6 +144,13 @@ class DiscLSTM(_WordLayer):
         return f"{self._n_words}, {self.dim}, ngrams={self.ngrams}"
 
 
+def _for_torchscript(lstm: torch.nn.LSTM) -> torch.nn.LSTM:
+    """The same module with PyTorch's own ``forward``, which is all that TorchScript can compile."""
+    plain = copy(lstm)
+    del plain.forward, plain.__prepare_scriptable__
+    return plain
+
+
 def _without_cudnn(lstm: torch.nn.LSTM, *arguments: Any, **options: Any) -> Any:
     """cuDNN by default rounds float32 to TF32's ten bits, and PyTorch's own kernels do not."""
     enabled, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
@@ -201,6 +209,7 @@ def stock_lstm(
     lstm = torch.nn.LSTM(dim, cells * dim, batch_first=True, dtype=dtype)
     if dtype == torch.float32:
         lstm.forward = partial(_without_cudnn, lstm)  # type: ignore[method-assign]
+        vars(lstm)["__prepare_scriptable__"] = partial(_for_torchscript, lstm)
     linear = torch.nn.Linear(cells * dim, n * dim, bias=False, dtype=dtype)
     each = np.eye(dim)
     weights = {  # PyTorch stacks the input, forget, candidate and output gates.

@@ -204,7 +204,7 @@ def test_chinese_needs_no_spaces():
         "发票金额不对",
         "为什么多扣钱",
     ]
-    model = sl.Classifier().fit(texts, ["物流"] * 3 + ["账单"] * 3)
+    model = sl.Classifier(None).fit(texts, ["物流"] * 3 + ["账单"] * 3)
     assert model.predict(["包裹丢了", "扣钱错误"]).tolist() == ["物流", "账单"]
 
 
