@@ -1,6 +1,5 @@
 import gc
 import pickle
-import re
 import weakref
 
 import numpy as np
@@ -47,6 +46,7 @@ def test_classes_of_one_text_count_as_wrong_and_a_weight_of_zero_does_not_count(
     assert {140, 141, 142} <= {mistake.position for mistake in found.mistakes}
     assert all(texts[mistake.position] == mistake.text for mistake in found.mistakes)
     assert "'a', 'b', 'c'" in found.notes[0]
+    assert found.thresholds[0].precision == found.accuracy
 
 
 def test_the_figures_are_those_of_predict_and_classify(half):
@@ -162,10 +162,39 @@ def test_boilerplate_is_found_if_it_carries_weight(model, tickets):
     found = sl.Classifier().fit(texts, tickets.labels).assessment_
     template = found.boilerplate[0]
     assert (template.label, template.share, len(template.passages)) == ("returns", 0.2, 2)
-    assert re.sub(template.pattern, "", form.format(777)).strip() == ""
     assert all(other.weight < template.weight / 3 for other in found.boilerplate[1:])
     assert "Boilerplate carries weight" in str(found)
     assert model.assessment_.boilerplate == []
+    mended = sl.Classifier(ignore=template.pattern).fit(texts, tickets.labels)
+    assert mended.explain([form.format(777)])[0].words == ()
+    assert all(other.weight < template.weight / 3 for other in mended.assessment_.boilerplate)
+    with pytest.warns(UserWarning, match="2 of the 2 texts are also training texts"):
+        mended.assess([form.format(5) + text for text in texts[:2]], tickets.labels[:2])
+
+
+def test_boilerplate_of_a_known_kind_gets_a_ready_made_pattern(tickets):
+    rows = zip(tickets.texts, tickets.labels, strict=True)
+    texts = [text + " <!-- the returns form -->" * (label == "returns") for text, label in rows]
+    found = sl.Classifier(None).fit(texts, tickets.labels).assessment_
+    assert [template.pattern for template in found.boilerplate] == ["html-comments"]
+
+
+def test_examples_of_other_are_out_of_scope(tickets, tmp_path):
+    model = sl.Classifier(other="account").fit(tickets.texts[::2], tickets.labels[::2])
+    texts, truth = tickets.texts[1::2], np.array(tickets.labels[1::2])
+    found, given = (
+        model.assess(texts, truth),
+        np.array([p.label or "" for p in model.classify(texts)]),
+    )
+    outside = truth == "account"
+    assert (found.texts, found.caught) == (np.sum(~outside), np.mean(given[outside] == ""))
+    assert found.thresholds[0].precision == np.mean((given == truth)[given != ""])
+    assert "account" not in [row.label for row in found.classes]
+    assert "account" not in [mistake.predicted for mistake in found.out_of_scope]
+    model.save(tmp_path / "model")
+    assert sl.load(tmp_path / "model").assessment_.caught == model.assessment_.caught > 0.3
+    with pytest.raises(sl.InputError, match="None of the labels"):
+        model.assess(["a"], ["account"])
 
 
 def test_a_saved_or_pickled_model_keeps_the_figures_and_no_text(model, tickets, tmp_path):

@@ -39,12 +39,14 @@ def test_it_prints_what_assess_finds(cli, files, trained):
 
 
 def test_the_threshold_for_a_precision_can_be_saved(cli, files):
-    least = json.loads(cli("test", *files, "--precision", 0.8, "--json").out)["threshold"]
-    assert f"use --min-confidence {least:g}" in cli("test", *files, "--precision", 0.8).out
+    rows = json.loads(cli("test", *files, "--json").out)["thresholds"]
+    wanted = max(row["least_precision"] for row in rows)
+    least = json.loads(cli("test", *files, "--precision", wanted, "--json").out)["threshold"]
+    assert f"use --min-confidence {least:g}" in cli("test", *files, "--precision", wanted).out
     assert sl.load(files[0]).min_confidence is None
     expected = cli("predict", *files, "--min-confidence", least).out
     assert cli("predict", *files).out != expected
-    assert cli("test", *files, "--precision", 0.8, "--save").code == 0
+    assert cli("test", *files, "--precision", wanted, "--save").code == 0
     assert cli("predict", *files).out == expected
     assert json.loads(cli("test", *files, "--json").out)["min_confidence"] == least
 

@@ -21,8 +21,9 @@ from sparselift._types import StrPath
 class Assessment(Figures):
     """How well a classifier does on texts that it has not seen. ``print`` gives a summary.
 
-    A text is out of scope if the model has none of its labels. Such texts count in ``thresholds``,
-    ``caught`` and ``out_of_scope``, and everything else is about the others. Weights are ignored.
+    A text is out of scope if the model has none of its labels, or if its label is the model's
+    ``other``. Such texts count in ``thresholds``, ``caught`` and ``out_of_scope``, and everything
+    else is about the rest. Weights are ignored.
 
     Attributes
     ----------

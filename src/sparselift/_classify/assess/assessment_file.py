@@ -21,7 +21,7 @@ def pack_assessment(found: Figures | None, model: Model) -> dict[str, Any]:
         "texts": found.texts,
         "shares": [found.accuracy, *found.interval, found.macro_f1, found.baseline],
         "classes": [[index(s.label), s.texts, s.precision, s.recall, s.f1] for s in found.classes],
-        "thresholds": [astuple(row)[:-1] for row in found.thresholds if row.precision is not None],
+        "thresholds": [astuple(row) for row in found.thresholds if row.precision is not None],
         "confusions": [
             [index(c.label), index(c.predicted), c.texts]
             for c in found.confusions[:_MOST_CONFUSIONS]
@@ -51,8 +51,8 @@ def unpack_assessment(saved: Saved, model: Model) -> Assessment | None:
                 for at, n, *rest in record["classes"]
             ],
             thresholds=[
-                Threshold(float(a), float(b), float(c), float(d), None)
-                for a, b, c, d in record["thresholds"]
+                Threshold(float(a), float(b), float(c), float(d), None if e is None else float(e))
+                for a, b, c, d, e in record["thresholds"]
             ],
             confusions=[
                 Confusion(values[a], values[b], int(n)) for a, b, n in record["confusions"]

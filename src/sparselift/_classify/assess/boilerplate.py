@@ -13,11 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from sparselift._classify.ignore import READY_MADE, blank
 from sparselift._classify.model import Model
 from sparselift._types import Float64Array
 
 _BOUNDARY = re.compile(r"(<!--.*?(?:-->|\Z))|[\r\n]|(?<=[.!?])\s", re.DOTALL)
 _NUMBER, _SYNTAX = re.compile(r"[0-9]+"), re.compile(r"[\\.^$*+?()\[\]{}|]")
+_SPACES = re.compile(r"[ \t\r\n]+")  # In RE2, \s has no others.
 _SAMPLE_TEXTS, _SAMPLE_CHARS, _LONGEST_TEXT = 2000, 3_000_000, 10_000
 _FEWEST_TEXTS, _LEAST_SHARE, _SHORTEST = 8, 0.02, 10
 _MOST_PASSAGES, _MOST_TEMPLATES, _TRIAL_TEXTS = 200, 20, 100
@@ -38,7 +40,7 @@ class Boilerplate:
     weight : float
         How much they raise that label's log-odds, on average, when they are added to a text.
     pattern : str
-        A regular expression that matches them, for ``ignore``.
+        For ``ignore``: a ready-made name, or a regular expression that matches them.
     """
 
     passages: tuple[str, ...]
@@ -50,7 +52,7 @@ class Boilerplate:
 
 def find_boilerplate(model: Model, texts: list[str], n_jobs: int) -> list[Boilerplate]:
     """The weightiest first."""
-    split = [_passages(text) for text in _sample(texts)]
+    split = [_passages(text) for text in _sample(model, texts)]
     owners: dict[str, set[int]] = defaultdict(set)
     spellings: dict[str, str] = {}
     for at, passages in enumerate(split):
@@ -70,8 +72,7 @@ def find_boilerplate(model: Model, texts: list[str], n_jobs: int) -> list[Boiler
         gains = _log_odds(model, ["\n".join((*template, text)) for text in bare], n_jobs) - before
         if gains.max() >= _LEAST_WEIGHT:
             label, share = model.labels.values[gains.argmax()], len(common[shapes[0]]) / len(split)
-            pattern = "|".join(map(_pattern, shapes))
-            found.append(Boilerplate(template, share, label, float(gains.max()), pattern))
+            found.append(Boilerplate(template, share, label, float(gains.max()), _pattern(shapes)))
     return sorted(found, key=lambda template: -template.weight)
 
 
@@ -85,10 +86,10 @@ def _log_odds(model: Model, texts: list[str], n_jobs: int) -> Float64Array:
     return scores - (scores.sum() - scores) / (len(scores) - 1)
 
 
-def _sample(texts: list[str]) -> list[str]:
-    """Different texts in random order. Of a very long one, the two ends."""
+def _sample(model: Model, texts: list[str]) -> list[str]:
+    """What the model sees of different texts, in random order. Of a very long one, the two ends."""
     half, order = _LONGEST_TEXT // 2, np.random.default_rng(0).permutation(len(texts))
-    some = dict.fromkeys(texts[at] for at in order[:_SAMPLE_TEXTS])
+    some = dict.fromkeys(model.visible([texts[at] for at in order[:_SAMPLE_TEXTS]]))
     cut = [t if len(t) <= _LONGEST_TEXT else f"{t[:half]}\n{t[-half:]}" for t in some]
     return cut[: np.searchsorted(np.cumsum([len(text) for text in cut]), _SAMPLE_CHARS)]
 
@@ -99,11 +100,15 @@ def _passages(text: str) -> list[str]:
 
 def _shape(passage: str) -> str:
     """What the copies of a passage share: all but their numbers and spacing."""
-    return _NUMBER.sub("0", " ".join(passage.split()))
+    return _NUMBER.sub("0", _SPACES.sub(" ", passage))
 
 
-def _pattern(shape: str) -> str:
-    return _SYNTAX.sub(r"\\\g<0>", shape).replace("0", r"\d+").replace(" ", r"\s+")
+def _pattern(shapes: list[str]) -> str:
+    for name, pattern in READY_MADE.items():
+        if not "".join(blank(shapes, [pattern])).strip():
+            return name
+    literal = "|".join(_SYNTAX.sub(r"\\\g<0>", shape) for shape in shapes)
+    return literal.replace("0", r"\d+").replace(" ", r"\s+")
 
 
 def _templates(owners: dict[str, set[int]]) -> list[list[str]]:

@@ -3,14 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from sparselift._classify.assess.figures import ClassScore, Confusion, Figures, Mistake, Threshold
 from sparselift._classify.intervals import interval, wilson
 from sparselift._classify.labels import Labels
-from sparselift._types import BoolArray, Float32Array, Float64Array, IntArray
+from sparselift._types import BoolArray, Float64Array, FloatArray, IntArray
 
 _GRID = [*(step / 100 for step in range(90)), *(step / 1000 for step in range(900, 1000))]
 _ONE_SIDED = 0.9  # The lower end of a 90% interval is a bound at 95%.
@@ -22,12 +22,23 @@ class Answers:
     """What a model says of some texts. The matrices are of shape (n_texts, n_classes).
 
     ``chosen`` is what ``predict`` gives. ``confidence`` is that of ``classify``, or below zero
-    where it gives no label at any threshold.
+    where it gives no label at any threshold. ``other`` is the class that it never gives.
     """
 
-    chances: Float32Array
+    chances: FloatArray
     chosen: BoolArray
     confidence: Float64Array
+    other: int | None
+
+    @classmethod
+    def of(
+        cls, chances: FloatArray, chosen: BoolArray, known: BoolArray, other: int | None
+    ) -> Self:
+        """``known`` is false for a text that the model can say nothing about."""
+        answered = known & (chances.argmax(axis=1) != other)
+        return cls(
+            chances, chosen, np.where(answered, chances.max(axis=1), -1).astype(float), other
+        )
 
 
 @dataclass(frozen=True)
@@ -124,12 +135,9 @@ def _mistakes(
         extra, missed, position = chosen & ~own, own & ~chosen, int(truth.positions[row])
         best_missed = float(chances[missed].max(initial=0))
         predicted, confidence = None, (1 - best_missed) * labels.several
-        if extra.any():
-            guess = int((chances * extra).argmax())
-            predicted = labels.values[guess]
-            confidence = float(
-                chances[guess] if labels.several else max(answers.confidence[row], 0)
-            )
+        guess = int(np.where(extra, chances, -1).argmax())
+        if extra[guess] and not (guess == answers.other and row in truth.foreign):
+            predicted, confidence = labels.values[guess], float(chances[guess])
         given, lost = truth.foreign.get(row) or named(own), truth.foreign.get(row) or named(missed)
         mistake = Mistake(position, texts[position], given, lost, predicted, confidence)
         (outside if row in truth.foreign else mistakes).append(mistake)
@@ -151,12 +159,13 @@ def _thresholds(
 
     confidence, inside = answers.confidence, truth.inside
     if several:
-        live = (answers.chances >= grid[0]) & (confidence >= 0)[:, None]
+        given_classes = np.arange(truth.members.shape[1]) != answers.other
+        live = (answers.chances >= grid[0]) & (confidence >= 0)[:, None] & given_classes
         given, hits = (
             reaching(answers.chances[live]),
             reaching(answers.chances[live & truth.members]),
         )
-        answered = hits / max(truth.members.sum(), 1)
+        answered = hits / max(truth.members.sum(axis=0)[given_classes].sum(), 1)
     else:
         given, hits = reaching(confidence), reaching(confidence[right])
         answered = reaching(confidence[inside]) / inside.sum()

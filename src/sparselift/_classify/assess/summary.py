@@ -60,8 +60,9 @@ def assumption(figures: Figures) -> str:
     """What the table of thresholds rests on."""
     if not figures.held_out:
         return "This table holds for traffic like these texts."
+    scope = ", in which every text has a class" * (figures.caught is None)
     return (
-        "This table assumes traffic like the training file, in which every text has a class. "
+        f"This table assumes traffic like the training file{scope}. "
         "Choose a threshold on labelled real traffic: sparselift test MODEL FILE --precision 0.95"
     )
 

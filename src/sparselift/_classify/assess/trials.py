@@ -34,16 +34,23 @@ def assess_folds(
     folds = np.full(len(texts), NEVER)
     folds[training.held] = training.folds
     evidence = Evidence(model, texts.copy(), n_jobs, folds, training.without)
-    keys, members = text_keys(texts)[positions], members[:, positions]
-    alone = alone_in_class(members, keys)
-    if alone.all():
+    keys, members = text_keys(model.visible(texts))[positions], members[:, positions]
+    outside = _only_other(model, members.T)
+    alone = alone_in_class(members, keys) & ~outside
+    if (alone | outside).all():
         return Assessment._of(_NOTHING_HELD_OUT, evidence)
     held = folds[positions] != NEVER
     chances, chosen = np.zeros(members.T.shape, np.float32), np.zeros(members.T.shape, bool)
     chances[held] = _chances(model, training.scores) * training.in_scope[:, None]
     chosen[held] = model.labels.chosen(training.scores)
-    answers = Answers(chances, chosen, np.where(held, chances.max(axis=1), -1.0))
-    truth = Truth(positions, members.T, {}, _distinct(keys) / _DESIGN_EFFECT)
+    answers = Answers.of(chances, chosen, held, model.other)
+    foreign = {row: (model.labels.values[members[:, row].argmax()],) for row in _rows(outside)}
+    independence = _distinct(keys) / _DESIGN_EFFECT
+    truth = Truth(positions, members.T & ~outside[:, None], foreign, independence)
+    if len(errors := answers.confidence[held & ~truth.right(answers)]):
+        # No model has scored the lone texts, so they get the confidences of the other errors.
+        spread = (np.arange(alone.sum()) + 0.5) / max(alone.sum(), 1)
+        answers.confidence[alone] = np.quantile(errors, spread, method="nearest")
     figures = measure(model.labels, texts, answers, truth, min_confidence=None, held_out=True)
     notes = []
     if alone.any():
@@ -53,7 +60,7 @@ def assess_folds(
         notes.append(
             f"Classes with one text ({listing(names, 3)}) are learnt, but count as wrong here: "
             "they stand for the classes that new texts will have and this file lacks. On the other "
-            f"texts the accuracy is {truth.right(answers)[~alone].mean():.1%}."
+            f"texts the accuracy is {truth.right(answers)[~alone & ~outside].mean():.1%}."
         )
     return Assessment._of(replace(figures, notes=notes), evidence)
 
@@ -62,11 +69,11 @@ def assess_texts(
     model: Model, texts: list[str], y: Any, min_confidence: float | None, n_jobs: int
 ) -> Assessment:
     """A text is out of scope if the model has none of its labels."""
-    keys = text_keys(texts)
+    visible = model.visible(texts)
+    keys = text_keys(visible)
     truth, notes = _truth(model, y, keys)
-    scores = model.scores(texts, n_jobs)
-    confidence = [p.confidence if p.coverage else -1 for p in model.classify(texts, 1, 1, n_jobs)]
-    answers = Answers(_chances(model, scores), model.labels.chosen(scores), np.array(confidence))
+    scores, chances, coverage, _ = model.weigh(visible, n_jobs)
+    answers = Answers.of(chances, model.labels.chosen(scores), coverage > 0, model.other)
     figures = measure(
         model.labels, texts, answers, truth, min_confidence=min_confidence, held_out=False
     )
@@ -90,23 +97,24 @@ def _truth(model: Model, y: Any, keys: Int64Array) -> tuple[Truth, list[str]]:
     ours = model.labels.members(given, theirs)
     members, any_other = ours[:-1].T, ours[-1]
     unknown = [given.values[at] for at in np.flatnonzero((places < 0) & theirs.any(axis=1))]
-    if not members.any():
+    if not members[~_only_other(model, members)].any():
+        gives = [x for at, x in enumerate(model.labels.values) if at != model.other]
         raise InputError(
-            f"None of the labels ({listing(unknown)}) is one of the model's "
-            f"({listing(model.labels.values)}). Check the label column, and that this is the model."
+            f"None of the labels ({listing(given.values)}) is one that the model gives "
+            f"({listing(gives)}). Check the label column and the model."
         )
     # "No label" is an answer that only a model of several labels can be right about.
     outside = ~members.any(axis=1) & (any_other | (not model.labels.several))
+    outside |= _only_other(model, members)
     foreign = {
-        row: tuple(given.values[at] for at in theirs[:, row].nonzero()[0])
-        for row in np.flatnonzero(outside).tolist()
+        row: tuple(given.values[at] for at in theirs[:, row].nonzero()[0]) for row in _rows(outside)
     }
     notes = []
     if foreign:
         lacked = f" (it lacks {listing(unknown, 3)})" if unknown else ""
         notes.append(
-            f"{len(foreign):,} more texts have none of the model's labels{lacked}, and so are out "
-            "of scope. They count in the table of thresholds, and not in the accuracy."
+            f"{len(foreign):,} more texts have no label that the model gives{lacked}, and so are "
+            "out of scope. They count in the table of thresholds, and not in the accuracy."
         )
     if mixed := int((any_other & ~outside).sum()):
         notes.append(
@@ -114,7 +122,19 @@ def _truth(model: Model, y: Any, keys: Int64Array) -> tuple[Truth, list[str]]:
         )
     if not model.labels.several and (odd := int((members.sum(axis=1) > 1).sum())):
         notes.append(f"The model gives one label, so {odd:,} texts with several count as wrong.")
+    members = members & ~outside[:, None]
     return Truth(np.arange(len(keys)), members, foreign, _distinct(keys)), notes
+
+
+def _only_other(model: Model, members: BoolArray) -> BoolArray:
+    """Which texts are labelled as examples of "other", and as nothing else."""
+    if model.other is None:
+        return np.zeros(len(members), bool)
+    return members[:, model.other] & (members.sum(axis=1) == 1)
+
+
+def _rows(flags: BoolArray) -> list[int]:
+    return np.flatnonzero(flags).tolist()
 
 
 def _distinct(keys: Int64Array) -> float:
