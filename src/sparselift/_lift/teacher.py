@@ -1,0 +1,59 @@
+"""A teacher: a sentence-transformers model by name, or any function from texts to vectors."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sparselift._errors import InputError, OptionError
+from sparselift._read.vectors.distil import distil
+from sparselift._store.progress import Report
+from sparselift._threads import spans
+from sparselift._types import Float32Array, StrPath
+
+Teacher: TypeAlias = StrPath | Callable[[list[str]], Any]
+_TEXTS_AT_ONCE = 4096
+
+
+def ask(teacher: Teacher, texts: list[str], report: Report) -> Float32Array:
+    """The teacher's vector for each text."""
+    if isinstance(teacher, str | os.PathLike):
+        return distil(teacher, texts, report)
+    if not callable(teacher):
+        raise OptionError(
+            "teacher must be the name of a sentence-transformers model, or a function from a list "
+            f"of texts to their vectors; got {type(teacher).__name__}."
+        )
+    # A SentenceTransformer is callable too, but on tensors.
+    embed, matrix = getattr(teacher, "encode", teacher), np.empty((0, 0), np.float32)
+    for span in spans(len(texts), _TEXTS_AT_ONCE):
+        report(f"{span.start:,} of {len(texts):,} encoded")
+        rows = _checked(embed(texts[span]), texts[span], matrix.shape[1])
+        if not span.start:
+            matrix = np.empty((len(texts), rows.shape[1]), np.float32)
+        matrix[span] = rows
+    return matrix
+
+
+def _checked(answer: Any, texts: list[str], width: int) -> Float32Array:
+    try:
+        rows = np.asarray(answer, np.float32)
+    except (TypeError, ValueError):
+        rows = np.empty(0, np.float32)
+    if (
+        rows.ndim != 2
+        or len(rows) != len(texts)
+        or not rows.size
+        or width not in (0, rows.shape[1])
+    ):
+        raise InputError(
+            f"The teacher must give a dense row of numbers for each of {len(texts):,} texts, always "
+            f"of one width; it gave {type(answer).__name__} of shape {getattr(answer, 'shape', '?')}."
+        )
+    if not (finite := np.isfinite(rows).all(axis=1)).all():
+        raise InputError(
+            f"The teacher's vector for {texts[finite.argmin()][:80]!r} has NaN or infinity. "
+            "Leave that text out, or mend the teacher."
+        )
+    return rows
