@@ -1,6 +1,6 @@
 """Build the bundled English codes.
 
-    python scripts/build_codes.py PATH_TO_en_core_web_lg OUTPUT.codes --cache minilm.npy
+    python scripts/build_en_1.py PATH_TO_en_core_web_lg OUTPUT.codes --cache minilm.npy
 
 This needs the extra ``bench``, and takes about five minutes on two cores. A released name such as
 ``en-1`` means the same codes for ever, so write a new build to a new name.

@@ -37,3 +37,12 @@ def test_names_come_from_a_file(phrased, save, encoding):
 def test_mistakes_are_named(phrased, save, names, message):
     with pytest.raises(sl.InputError, match=message):
         phrased.rename(save(names) if isinstance(names, str) else names)
+
+
+def test_the_command_takes_pairs_and_a_file(phrased, cli, save, tmp_path):
+    phrased.save(old := tmp_path / "old.codes")
+    flags = ["--codes", old, "-o", tmp_path / "new.codes"]
+    done = cli("rename", 0, "top ups", "b", "-", "--names", save("2\tmine\n"), *flags)
+    assert sl.load(flags[-1]).names[:4] == ("top ups", "(no clear meaning) #1", "mine", "d")
+    assert done.out.splitlines()[-1].split() == ["2", "c", "mine"]
+    assert [cli("rename", *changes, *flags).code for changes in ([], [0], [0, "b"])] == [2, 2, 1]

@@ -12,6 +12,8 @@ import typer
 
 import sparselift as sl
 from sparselift._cli.cluster import Scheduler, Workers
+from sparselift._cli.inputs import Reading, reads
+from sparselift._cli.lift_corpus import lift_corpus
 from sparselift._cli.terminal import AsJson, Jobs, Seed, announce_compiling, say, show, show_json
 from sparselift._errors import OptionError
 from sparselift._store.output import check_output
@@ -23,15 +25,27 @@ class Solver(StrEnum):
     admm = "admm"
 
 
+@reads
 def lift(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The codes file to write.")],
     vectors: Annotated[
-        str,
+        str | None,
         typer.Argument(
             help="GloVe, word2vec or fastText vectors, a spaCy or model2vec model, "
             "hf://owner/repo, or a .npy matrix, which stays on disk."
         ),
-    ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The codes file to write.")],
+    ] = None,
+    corpus: Annotated[
+        str | None, typer.Option("--corpus", help="In place of VECTORS: texts to adapt codes to.")
+    ] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option("--teacher", help="With --corpus: a sentence-transformers model to follow."),
+    ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option("--codes", help="With --corpus: the codes to start from.  [default: en]"),
+    ] = None,
     limit: Annotated[
         int | None, typer.Option("--limit", min=1, help="Lift only the first so many words.")
     ] = None,
@@ -45,7 +59,10 @@ def lift(
         bool,
         typer.Option("--distil", help="VECTORS is a sentence-transformers model; embed --words."),
     ] = False,
-    concepts: Annotated[int, typer.Option("--concepts", help="How many concepts.")] = 1000,
+    concepts: Annotated[
+        int | None,
+        typer.Option("--concepts", help="How many.  [default: 1000; with --corpus, keep the old]"),
+    ] = None,
     active: Annotated[
         int | None, typer.Option("--active", help="Concepts a word, on average.  [default: 20]")
     ] = None,
@@ -68,8 +85,37 @@ def lift(
     seed: Seed = 0,
     jobs: Jobs = -1,
     as_json: AsJson = False,
+    *,
+    reading: Reading,
 ) -> None:
-    """Turn dense word vectors into sparse codes of named concepts."""
+    """Turn word vectors, or texts and a teacher, into sparse codes of named concepts."""
+    if corpus is not None and teacher is not None and vectors is None:
+        _refuse("VECTORS", limit=limit, words=words, distil=distil, active=active, resume=resume)
+        _refuse("VECTORS", language=language, frequencies=frequencies, solver=solver != "auto")
+        _refuse("VECTORS", device=device != "cpu", scheduler=scheduler, workers=workers)
+        lift_corpus(
+            corpus,
+            teacher,
+            output,
+            reading=reading,
+            start=start or "en",
+            concepts=concepts,
+            seed=seed,
+            jobs=jobs,
+            as_json=as_json,
+        )
+        return
+    if vectors is None or corpus is not None:
+        raise OptionError(
+            "Give either VECTORS, or --corpus FILE with a teacher: --teacher all-MiniLM-L6-v2."
+        )
+    _refuse(
+        "--corpus",
+        teacher=teacher,
+        codes=start,
+        **{k: v is not None for k, v in vars(reading).items()},
+    )
+
     from sparselift._checks import whole_number
     from sparselift._codes.codes import MOST_CONCEPTS
     from sparselift._dask import connect
@@ -78,7 +124,9 @@ def lift(
     from sparselift._threads import thread_count
 
     # Reading the vectors may take minutes, so every option is checked first.
-    whole_number("--concepts", concepts, least=1, most=MOST_CONCEPTS)
+    concepts = whole_number(
+        "--concepts", 1000 if concepts is None else concepts, least=1, most=MOST_CONCEPTS
+    )
     whole_number("--seed", seed, least=0)
     thread_count(jobs)
     if active is None:
@@ -131,6 +179,12 @@ def lift(
             f"{mean:.1f} concepts a word, error {codes.error:.4f}."
         )
     say(f"Wrote {output}. See its concepts: sparselift inspect --codes {shlex.quote(str(output))}")
+
+
+def _refuse(owner: str, **flags: object) -> None:
+    for name, given in flags.items():
+        if given:
+            raise OptionError(f"--{name} goes with {owner}. Leave it out.")
 
 
 def _checkpoint_for(output: Path, resume: bool) -> Path | None:

@@ -24,6 +24,7 @@ from sparselift._cli.label import label
 from sparselift._cli.lift import lift
 from sparselift._cli.predict import predict
 from sparselift._cli.recover import recover
+from sparselift._cli.rename import rename
 from sparselift._cli.repeats import WarnsOfRepeats
 from sparselift._cli.search import search
 from sparselift._cli.terminal import Notices, say
@@ -50,6 +51,7 @@ app.command("test")(assess)
 app.command()(predict)
 app.command()(lift)
 app.command()(inspect)
+app.command()(rename)
 app.command()(encode)
 app.add_typer(index_app, name="index")
 app.command()(search)

@@ -47,9 +47,10 @@ def _checked(answer: Any, texts: list[str], width: int) -> Float32Array:
         or not rows.size
         or width not in (0, rows.shape[1])
     ):
+        shape = getattr(answer, "shape", rows.shape)
         raise InputError(
-            f"The teacher must give a dense row of numbers for each of {len(texts):,} texts, always "
-            f"of one width; it gave {type(answer).__name__} of shape {getattr(answer, 'shape', '?')}."
+            f"The teacher must give a dense row of numbers for each of {len(texts):,} texts, "
+            f"always of one width; it gave {type(answer).__name__} of shape {shape}."
         )
     if not (finite := np.isfinite(rows).all(axis=1)).all():
         raise InputError(

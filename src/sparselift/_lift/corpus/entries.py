@@ -56,7 +56,7 @@ def _require(n_texts: int) -> None:
     if n_texts < LEAST_TEXTS:
         raise InputError(
             f"The corpus is too small to learn from: it has {n_texts:,} different texts with known "
-            f"or recurring words, and needs {LEAST_TEXTS}. Give a few thousand; they need no labels."
+            f"or recurring words, and needs {LEAST_TEXTS}. Give thousands; they need no labels."
         )
 
 
