@@ -15,7 +15,7 @@ from benchmarks.common import apart, glove, peak_megabytes, print_table, seconds
 def load_bundled() -> float:
     sl.Codes, sl.load  # noqa: B018 (Imports are not timed.)
     start = time.perf_counter()
-    sl.load("en")
+    sl.load("en-1")
     return time.perf_counter() - start
 
 

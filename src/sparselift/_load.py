@@ -19,8 +19,8 @@ _CLASSES = {
 def load(path: StrPath) -> Any:
     """Open saved ``Codes``, ``Topics``, a ``Classifier`` or an ``Index``. Nothing is executed.
 
-    The strings ``"en"`` (the newest) and ``"en-1"`` name the bundled English codes. A ``Path`` is
-    always a file.
+    The strings ``"en"`` (the newest), ``"en-2"`` and ``"en-1"`` name the bundled English codes.
+    A ``Path`` is always a file.
 
     Examples
     --------

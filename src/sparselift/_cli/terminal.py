@@ -16,7 +16,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")
 Jobs = Annotated[int, typer.Option("--jobs", "-j", help="Threads to use; -1 for all cores.")]
 Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
 CodesSource = Annotated[
-    str, typer.Option("--codes", help="A file from `sparselift lift`, or en for the bundled codes.")
+    str,
+    typer.Option(
+        "--codes", help="A file from `sparselift lift`, or bundled codes: en, en-1, en-2."
+    ),
 ]
 
 

@@ -1,0 +1,97 @@
+"""What training, phrases, lifting and adapting each add to the bundled codes.
+
+    python -m benchmarks.phrases --cache teacher.npz
+
+Every row is logistic regression (C = 30) on unit sums alone, with the published split of ten texts
+a class. The cache is that of ``scripts/build_en_2.py``; without it, the teacher takes half an hour.
+"""
+
+import argparse
+import csv
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+
+import sparselift as sl
+from benchmarks.common import data, print_table, split
+from scripts.build_en_2 import Teacher, read_corpus
+from sparselift._codes.phrases import Phrases
+from sparselift._lift.corpus.training import EVENNESS, Training
+from sparselift._text.tokens import tokenise
+
+SETS = ["banking77", "clinc150", "hwu64"]
+Embed = Callable[[list[str]], Any]
+
+
+def columns(name: str, part: str) -> tuple[list[str], list[str]]:
+    if name == "hwu64" or part == "train_10":
+        with data(f"few_shot/{name}_{part}.csv").open(encoding="utf-8", newline="") as file:
+            rows = list(csv.reader(file))[1:]
+    else:
+        rows = split(name, part)
+    return [row[0] for row in rows], [row[1] for row in rows]
+
+
+def accuracy(name: str, embed: Embed) -> float:
+    (texts, labels), (test, truth) = columns(name, "train_10"), columns(name, "test")
+    model = LogisticRegression(C=30, max_iter=1000).fit(normalize(embed(texts)), labels)
+    return 100 * model.score(normalize(embed(test)), truth)
+
+
+def sums(codes: sl.Codes, table: Any) -> Embed:
+    """Add up rows of a table that has the words of the codes, and then perhaps their phrases."""
+
+    def embed(texts: list[str]) -> Any:
+        entries, starts = codes._entries_of(tokenise(texts))
+        used = (entries >= 0) & (entries < table.shape[0])
+        bags = used.astype(np.float32), entries * used, starts
+        total = sp.csr_matrix(bags, (len(texts), table.shape[0])) @ table
+        return total.toarray() if sp.issparse(total) else total
+
+    return embed
+
+
+def unlifted(teacher: Teacher) -> Embed:
+    """The dense vectors from which en-2 is lifted, with the same weights."""
+    texts, base = read_corpus(data("corpus")), sl.load("en-1")
+    training = Training.of(texts, teacher, base, 0, lambda _: None)
+    vectors, lengths = training.vectors(*training.ask_words(teacher))
+    table = normalize(vectors) * training.powered(lengths, EVENNESS)[:, None]
+    corpus, empty = training.corpus, sp.csr_matrix((1, 1))
+    return sums(sl.Codes(corpus.words, empty, 0, None, phrases=Phrases(corpus.pairs, empty)), table)
+
+
+def rows(teacher: Teacher) -> Iterator[tuple[str, list[float]]]:
+    old, new = sl.load("en-1"), sl.load("en-2")
+    yield "en-1", [accuracy(name, sums(old, old.matrix)) for name in SETS]
+    yield "en-2, words only", [accuracy(name, sums(new, new.matrix)) for name in SETS]
+    yield "en-2", [accuracy(name, sums(new, new._entries)) for name in SETS]
+    dense = unlifted(teacher)
+    yield "en-2 before lifting", [accuracy(name, dense) for name in SETS]
+    adapted = []
+    for name in SETS:
+        texts = columns(name, "train")[0]
+        teacher([" ".join(text.split()) for text in texts])
+        start = time.process_time()
+        codes = sl.lift_corpus(texts, teacher, codes=new)
+        print(f"{name}: {len(texts):,} texts, {time.process_time() - start:.0f} s of training")
+        adapted.append(accuracy(name, sums(codes, codes._entries)))
+    yield "en-2, adapted to the unlabelled training set", adapted
+    yield "The teacher", [accuracy(name, teacher) for name in SETS]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="An ablation of the bundled codes.")
+    parser.add_argument("--cache", type=Path, required=True, help="keeps the teacher's vectors")
+    teacher = Teacher(parser.parse_args().cache)
+    print_table(
+        ["Sums of", *SETS, "Mean"],
+        ([name, *(f"{x:.1f}" for x in [*each, np.mean(each)])] for name, each in rows(teacher)),
+    )
+    teacher.save()
