@@ -33,7 +33,7 @@ def test_disc_rows_are_dense_and_come_from_stdin(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(TEXTS).encode())))
     done = cli("encode", "-", "-o", tmp_path / "rows.npz", "--method", "disc", "--dim", 8)
     assert done.code == 0
-    expected = sl.DiscEncoder(sl.Vectors.random(sl.load("en").words, 8)).transform(TEXTS)
+    expected = sl.DiscEncoder(sl.Vectors.random(sl.load("en-1").words, 8)).transform(TEXTS)
     np.testing.assert_array_equal(np.load(tmp_path / "rows.npz")["rows"], expected)
 
 

@@ -53,7 +53,7 @@ def test_rows_follow_the_definition(batch, k, weighted, pooling, norm):
 
 
 def test_unweighted_rows_are_exactly_the_papers_sum():
-    codes = sl.load("en")
+    codes = sl.load("en-1")
     rows = [codes.words.index(word) for word in ["the", "dog", "did", "n't", "bite", "the", "dog"]]
     row = sl.LiftEncoder(weighted=False).transform(["The dog didn’t bite the DOG"])
     np.testing.assert_array_equal(row.toarray(), (codes.matrix[rows] > 0).sum(axis=0))
@@ -123,7 +123,7 @@ def test_a_pipeline_knows_synonyms_and_names_its_features():
     pipeline = make_pipeline(sl.LiftEncoder(norm="l2"), LinearSVC())
     pipeline.fit(["dog cat horse", "piano guitar drum"], ["animal", "music"])
     assert pipeline.predict(["violin", "puppy"]).tolist() == ["music", "animal"]
-    assert tuple(pipeline[:-1].get_feature_names_out()) == sl.load("en").names
+    assert tuple(pipeline[:-1].get_feature_names_out()) == sl.load("en-1").names
 
 
 @pytest.mark.parametrize("dense", [False, True])

@@ -1,5 +1,6 @@
 """What can be asked of codes, how they are extended, and their file."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -100,14 +101,34 @@ def test_the_mask_spares_innocent_words():
     assert list(filter(is_obscene, innocent)) == []
 
 
-def test_the_bundled_codes():
-    codes = sl.load("en")
-    assert codes is sl.load("en-1")
+@pytest.mark.parametrize("name", ["en-1", "en-2"])
+def test_the_bundled_codes(name):
+    codes = sl.load(name)
     assert len(set(codes.names)) == 1000
-    assert not any(is_obscene(word) for name in codes.names for word in name.split("/"))
+    assert not any(is_obscene(word) for name in codes.names for word in re.split(r"\W", name))
     assert is_masked(codes.concepts("porn")[0].name)
     assert "tulips" in [each.word for each in codes.similar("tulip")]
-    assert np.diff(codes.matrix.indptr).all()
+    assert np.diff(codes._entries.indptr).all()
+
+
+def test_the_newest_codes_know_phrases_weights_and_plain_names():
+    codes, old = sl.load("en"), sl.load("en-1")
+    assert codes is sl.load("en-2")
+    assert codes.words[: len(old)] == old.words
+    assert "credit card" in codes.phrases
+    assert codes.concepts("parcel")[0].name == "delivery and shipping"
+    assert {each.name for each in codes.concepts("atm")[:2]} == {
+        "cash and coins",
+        "banks and loans",
+    }
+    assert 3 * codes._lengths[codes._row("the")] < codes._lengths[codes._row("refund")]
+    assert not any("/" in name for name in codes.names)
+    assert 0 < codes._meaningless.sum() < 100
+
+
+def test_a_numbered_name_means_the_same_codes_for_ever():
+    checksums = {name: sl.load(name)._reference.checksum for name in ("en-1", "en-2")}
+    assert checksums == {"en-1": 1762810563, "en-2": 3234255993}
 
 
 def test_a_path_is_always_a_file(small, tmp_path, monkeypatch):
@@ -143,13 +164,14 @@ def test_vectors_of_another_space_are_refused(lifted, vectors):
             lifted.extend(strangers)
 
 
-def test_the_bundled_codes_take_their_own_source_alone(data):
-    codes = sl.load("en")
+@pytest.mark.parametrize(("name", "least"), [("en-1", 0.7), ("en-2", 0.6)])
+def test_the_bundled_codes_take_their_own_source_alone(data, name, least):
+    codes = sl.load(name)
     words = (data / "glove/words.txt").read_bytes().decode().split("\n")
     at = [i for i in range(3000, 3400) if words[i] in codes][:200]
     words, matrix = [words[i] for i in at], np.load(data / "glove/vectors.npy", mmap_mode="r")[at]
     added = codes.extend(renamed(matrix)).matrix[len(codes) :]
-    assert np.median(cosines(added, sl.LiftEncoder().transform(words))) > 0.7
+    assert np.median(cosines(added, sl.LiftEncoder(codes).transform(words))) > least
     turned = matrix @ np.linalg.qr(np.random.default_rng(0).standard_normal((300, 300)))[0]
     for strangers in (renamed(turned), sl.Vectors(words, turned)):
         with pytest.raises(sl.InputError, match="another space"):

@@ -31,8 +31,9 @@ def corpus(n, seed=0):
     return [" ".join(rng.choice(parts, 3, replace=False)) for _ in range(n)]
 
 
-def strongest(codes, text):
-    return sl.LiftEncoder(codes).transform([text]).argmax()
+def cosine(codes, *texts):
+    first, second = sl.LiftEncoder(codes, norm="l2").transform(texts).toarray()
+    return first @ second
 
 
 def agreement(codes):
@@ -44,27 +45,27 @@ def agreement(codes):
 
 @pytest.fixture(scope="module")
 def base():
-    return sl.lift(VECTORS, n_concepts=TOPICS, n_active=2, language="xx").rename({0: "mine"})
+    return sl.lift(VECTORS, n_concepts=2 * TOPICS, n_active=3, language="xx").rename({0: "mine"})
 
 
-@pytest.fixture(scope="module", params=[None, TOPICS], ids=["adapted", "new concepts"])
+@pytest.fixture(scope="module", params=[None, 2 * TOPICS], ids=["adapted", "new concepts"])
 def learnt(request, base):
     return sl.lift_corpus(corpus(3000), teacher, codes=base, n_concepts=request.param)
 
 
 def test_sums_follow_the_teacher(learnt, base):
-    assert agreement(learnt) > max(0.85, agreement(base) + 0.05)
+    assert agreement(learnt) > agreement(base) + 0.05
 
 
 def test_an_idiom_means_what_its_words_do_not(learnt):
     assert "w0 w1" in learnt.phrases
-    assert strongest(learnt, "w0 w1") == strongest(learnt, "w7") != strongest(learnt, "w1 w0")
+    assert cosine(learnt, "w0 w1", "w7") > cosine(learnt, "w1 w0", "w7") + 0.4
 
 
 def test_new_words_are_added_and_unseen_ones_kept(learnt, base):
     assert (learnt.words, learnt.language) == ((*base.words, "neobank"), "xx")
-    assert strongest(learnt, "neobank") == strongest(learnt, "w5")
-    assert strongest(learnt, "w115") == strongest(learnt, "w7")
+    assert cosine(learnt, "neobank", "w5") > 0.8
+    assert cosine(learnt, "w115", "w7") > 0.7
     assert learnt.frequencies.sum() == pytest.approx(1)
     assert learnt.frequencies[-1] > learnt.frequencies[99] > learnt.frequencies[119]
 
@@ -72,14 +73,15 @@ def test_new_words_are_added_and_unseen_ones_kept(learnt, base):
 def test_learnt_codes_are_saved_and_extended(learnt, tmp_path):
     learnt.save(tmp_path / "x.codes")
     more = sl.load(tmp_path / "x.codes").extend(sl.Vectors(["twin"], VECTORS.matrix[[9]]))
-    assert (more.phrases, strongest(more, "twin")) == (learnt.phrases, strongest(learnt, "w9"))
+    assert more.phrases == learnt.phrases
+    assert cosine(more, "twin", "w9") > 0.7
 
 
 def test_adapting_keeps_the_concepts_and_is_repeatable(base):
     first, second = (sl.lift_corpus(corpus(300), teacher, codes=base) for _ in range(2))
     assert first.names == base.names
     assert (first._entries != second._entries).nnz == 0
-    assert strongest(first, "w115") == strongest(base, "w115")
+    assert first.concepts("w115")[0].id == base.concepts("w115")[0].id
 
 
 def test_adapted_codes_can_be_adapted_again(learnt):

@@ -20,7 +20,7 @@ from sparselift._types import StrPath
 CodesSource: TypeAlias = Codes | StrPath
 
 # "en" is the newest English codes. A numbered name means the same codes for ever.
-BUNDLED = {"en": "en-1", "en-1": "en-1"}
+BUNDLED = {"en": "en-2", "en-2": "en-2", "en-1": "en-1"}
 
 
 @cache

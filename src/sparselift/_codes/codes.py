@@ -122,7 +122,7 @@ class Codes:
 
     @cached_property
     def phrases(self) -> tuple[str, ...]:
-        """Pairs of words, such as "top up", whose own code is added where they stand together."""
+        """Pairs of words, such as "credit card", whose own code is added to their words."""
         pairs = [] if self._phrases is None else self._phrases.pairs.tolist()
         return tuple(f"{self.words[first]} {self.words[second]}" for first, second in pairs)
 

@@ -21,7 +21,9 @@ def space_of(basis: Basis, vectors: Array, rows: Array, codes: sp.csr_matrix, n_
     """
     widths = [len(space.mean) for space in basis.spaces]
     if vectors.shape[1] not in widths:
-        _refuse(f"they have {vectors.shape[1]} dimensions, not {' or '.join(map(str, widths))}")
+        _refuse(
+            f"they have {vectors.shape[1]} dimensions, not {' or '.join(map(str, sorted(widths)))}"
+        )
     space = basis.spaces[widths.index(vectors.shape[1])]
     sample = vectors[:: -(-len(vectors) // _SAMPLE)]
     length = float(np.median(np.linalg.norm(space.centre(sample), axis=1)))

@@ -8,7 +8,7 @@ from sparselift._codes.naming import read_names, renamed
 from sparselift._errors import InputError
 from sparselift._store import store
 
-SHIPPED = ("en-1",)
+SHIPPED = ("en-1", "en-2")
 _REINSTALL = "Reinstall it: pip install --force-reinstall sparselift"
 
 

@@ -7,6 +7,8 @@ from sparselift._store.store import Saved
 from sparselift._types import Array
 
 _MORE = 255  # A gap of this much that ends on no entry.
+_AT_ONCE = 1 << 16
+_OUT_OF_RANGE = "the codes' positions are out of range"
 
 
 def pack_matrix(matrix: sp.csr_matrix, name: str) -> dict[str, Array]:
@@ -26,16 +28,19 @@ def pack_matrix(matrix: sp.csr_matrix, name: str) -> dict[str, Array]:
 
 def unpack_matrix(saved: Saved, n: int, k: int, name: str) -> sp.csr_matrix:
     gaps = saved.array(f"{name}.gaps", np.uint8, None)
-    positions = np.cumsum(gaps, dtype=np.int64)[gaps != _MORE]
-    valid = len(positions) and positions[-1] < n * k and (positions[1:] > positions[:-1]).all()
-    saved.require(valid, "the codes' positions are out of range")
+    saved.require(gaps.sum(dtype=np.int64) < n * k, _OUT_OF_RANGE)
+    # 32 bits where they will do, and in place: loading is bound by fresh pages of memory.
+    positions = gaps.astype(np.int32 if n * k < 2**31 else np.int64)
+    positions = np.cumsum(positions, out=positions, dtype=positions.dtype)[gaps != _MORE]
+    saved.require(len(positions) and (positions[1:] > positions[:-1]).all(), _OUT_OF_RANGE)
     if f"{name}.levels" in saved.arrays:
         levels = saved.array(f"{name}.levels", np.float32, None)
         weights = levels[saved.indices(f"{name}.steps", len(positions), below=len(levels))]
     else:
         weights = saved.array(f"{name}.weights", np.float32, len(positions))
     saved.require(weights.min() > 0, "a weight is not positive")
-    starts = np.arange(n + 1) * k
-    indptr = np.searchsorted(positions, starts)
-    positions -= np.repeat(starts[:-1], np.diff(indptr))
-    return sp.csr_matrix((weights, positions.astype(np.int32), indptr), shape=(n, k))
+    indptr = np.searchsorted(positions, np.arange(n + 1, dtype=positions.dtype) * k)
+    for start in range(0, len(positions), _AT_ONCE):
+        part = positions[start : start + _AT_ONCE]
+        part -= part // k * k  # Several times as fast as %.
+    return sp.csr_matrix((weights, positions.astype(np.int32, copy=False), indptr), shape=(n, k))

@@ -100,5 +100,5 @@ def _cross(source: Float32Array, units: Float32Array, whole: Space) -> FloatArra
 
 def at_length(basis: Basis, alone: Float32Array, length: float) -> Basis:
     """The basis that gives codes of about this length to words with these vectors."""
-    codes = basis.encode(alone[-256:], basis.spaces[0], 1)
+    codes = basis.encode(alone, basis.spaces[0], 1)
     return replace(basis, scale=basis.scale * length / float(np.median(row_lengths(codes))))

@@ -103,8 +103,11 @@ class Training:
         del units
         matrix = sparse.with_lengths(sparse.pruned(matrix, self._sizes()), lengths)
         matrix = self._tuned(matrix, self._sizes())
-        rare = np.median(sparse.row_lengths(matrix[asked[-256:]]))
-        return self._codes(matrix, 1.0, error, concepts.at_length(basis, alone, float(rare)), None)
+        some = slice(len(asked) // 2, None, 1 + len(asked) // 512)
+        rare = np.median(sparse.row_lengths(matrix[asked[some]]))
+        return self._codes(
+            matrix, 1.0, error, concepts.at_length(basis, alone[some], float(rare)), None
+        )
 
     def _sizes(self) -> Int64Array:
         """How many concepts each entry may have. Common ones get more."""
