@@ -29,6 +29,7 @@ from ._recover.separate import Hyperplane as Hyperplane
 from ._recover.separate import supporting_hyperplane as supporting_hyperplane
 from ._report.browser import ConceptBrowser as ConceptBrowser
 from ._search.index import Index as Index
+from ._search.results import Correction as Correction
 from ._search.results import Document as Document
 from ._search.results import Duplicate as Duplicate
 from ._search.results import Hit as Hit

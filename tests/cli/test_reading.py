@@ -31,7 +31,8 @@ def test_an_index_remembers_its_columns(cli, tickets, save):
     assert cli("index", "create", tickets, *BOTH, "-o", "my.index").code == 0
     cli("index", "add", "my.index", save("body,team,subject\nit leaks,shop,bad kettle\n"))
     hit = json.loads(cli("search", "my.index", "kettle", "--json").out)["hits"][0]
-    assert (hit["text"], hit["fields"]) == ("bad kettle\nit leaks", {"team": "shop"})
+    assert (hit["text"], hit["field"]) == ("bad kettle\nit leaks", "subject")
+    assert hit["fields"] == {"team": "shop", "subject": "bad kettle", "body": "it leaks"}
 
 
 def test_flags_say_how_a_file_is_split(cli, save):

@@ -175,6 +175,36 @@ def test_duplicates_and_info(cli, path):
     assert "fields: days, team" in cli("index", "info", path).out
 
 
+def test_groups_and_a_file_without_its_duplicates(cli, codes, path, write, tmp_path):
+    done = cli("index", "duplicates", path, "--groups", "--json")
+    assert json.loads(done.out)["ids"] == ["T-1", "T-4"]
+    assert "2  T-1  My parcel" in cli("index", "duplicates", path, "--groups").out
+    done = cli("index", "deduplicate", write(TICKETS), "-o", tmp_path / "out.csv", "--codes", codes)
+    assert "3 of 4 rows" in done.err
+    assert (tmp_path / "out.csv").read_text().splitlines() == TICKETS.splitlines()[:-1]
+
+
+def test_a_correction_is_shown_unless_it_is_declined(cli, path):
+    assert cli("search", path, "pasword").out.startswith("Read 'pasword' as 'password'.\n")
+    assert "No hits" in cli("search", path, "pasword", "--no-correct").err
+
+
+def test_several_text_columns_are_weighted_fields(cli, create, write):
+    table = "q,a\nReset a password,Use the form\nFind the form,Reset it with a password"
+    path = create(table, "--text", "q", "--text", "a", "--weight", "q=3")
+    assert "text fields: q=3, a=1" in cli("index", "info", path).out
+    rows = cli("search", path, "reset password").out.splitlines()[1:]
+    assert [row.split()[1:3] for row in rows] == [["0", "q:"], ["1", "a:"]]
+    cli("index", "add", path, write("x,y\nLate,Wait"), "--text", "x", "--text", "y")
+    assert sl.load(path)[2].fields == {"q": "Late", "a": "Wait"}
+    assert "text fields 'q', 'a'" in cli("index", "add", path, write("text\nLate")).err
+
+
+def test_rebuild_takes_another_stemmer(cli, path):
+    assert "4 texts" in cli("index", "rebuild", path, "--language", "none").err
+    assert (sl.load(path).language, sl.load(path).metadata["id"]) == (None, "key")
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
@@ -191,6 +221,8 @@ def test_duplicates_and_info(cli, path):
         ("index add FILE INDEX", 1, "not a sparselift file"),
         ("index create FILE -o FILE", 2, "would overwrite"),
         ("index create FILE -o INDEX --language klingon", 2, "'german'"),
+        ("index create FILE -o INDEX --weight text=2", 2, "several --text columns"),
+        ("index deduplicate FILE -o FILE", 2, "would overwrite"),
         ("index duplicates INDEX --threshold 0.2", 2, "above 0.5"),
     ],
 )

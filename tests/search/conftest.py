@@ -3,11 +3,12 @@ import pytest
 import scipy.sparse as sp
 
 import sparselift as sl
-from sparselift._search import arrange
+from sparselift._codes.phrases import Phrases
+from sparselift._search import arrange, retrieve, sketch
 
 STEMS = ["walk", "talk", "jump", "paint", "print", "cook", "look", "park", "plant", "hunt"]
 WORDS = [".", "the", "a", *(stem + end for end in ("", "s", "ed") for stem in STEMS)]
-UNCODED = ["x17", "x18", "walking", "?"]
+UNCODED = ["x17", "x18", "walking", "?", "parkplant", "cook-look", "huntPrints", "17"]
 
 
 @pytest.fixture(scope="session")
@@ -16,6 +17,23 @@ def codes():
     matrix = rng.uniform(0.2, 1, (len(WORDS), 24)) * (rng.random((len(WORDS), 24)) < 0.1)
     matrix[np.arange(len(WORDS)), rng.integers(24, size=len(WORDS))] = 1
     return sl.Codes(WORDS, sp.csr_matrix(matrix, dtype=np.float32), 0.0, None)
+
+
+@pytest.fixture(scope="session")
+def trained():
+    """Codes with phrases, and with more concepts than a sketch has axes."""
+    rng = np.random.default_rng(0)
+    pairs = np.argwhere(rng.random((len(WORDS), len(WORDS))) < 0.4).astype(np.int32)
+    matrix = sp.random(len(WORDS) + len(pairs), 150, 0.06, "csr", np.float32, rng)
+    phrases = Phrases(pairs, matrix[len(WORDS) :])
+    return sl.Codes(WORDS, matrix[: len(WORDS)], 0.0, None, phrases=phrases)
+
+
+@pytest.fixture
+def sketches(monkeypatch):
+    """Every segment has a sketch, and batches use it."""
+    monkeypatch.setattr(sketch, "FEWEST_TEXTS", 1)
+    monkeypatch.setattr(retrieve, "_MANY_TEXTS", 0)
 
 
 @pytest.fixture(scope="session")

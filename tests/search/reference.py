@@ -1,35 +1,54 @@
-"""Every score of an index, from its definition. Texts are words with spaces between them."""
+"""Every score of an index, from its definition, for ASCII texts."""
 
+import re
 from collections import Counter
+from itertools import combinations, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import Stemmer
 
+from sparselift._search.scoring import BOOSTS
+
 stem = Stemmer.Stemmer("english").stemWord
 
+PART = re.compile(r"[A-Z]{2,}s(?!\w)|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+COMPOUND = re.compile(r"[^\W_]+(?:(?:[-._/@:]|__|::|(?<=\d),(?=\d))[^\W_]+)*")
 
-def terms(text):
-    return [word for word in text.split() if word.isalnum()]
+
+class Word(NamedTuple):
+    spelling: str
+    kind: str
+    """first or later in its token, or whole."""
+    linked: bool
+    token: str
 
 
-def rarity(codes, word, common=100):
-    if word not in codes.words:
-        return 1
-    place = codes.words.index(word) + 1
-    return place / (place + common * min(1, len(codes) / 5000))
+def analysed(text):
+    found = []
+    for compound in COMPOUND.finditer(text):
+        parts = list(PART.finditer(text, compound.start(), len(text)))
+        parts = [part for part in parts if part.end() <= compound.end()]
+        for at, part in enumerate(parts):
+            token = next(t for t in re.finditer(r"\w+", text) if t.end() >= part.end())
+            later = text[token.start() : part.start()].strip("_")
+            found.append(
+                Word(part[0].lower(), "later" if later else "first", at > 0, token[0].lower())
+            )
+        if parts[1:]:
+            whole = re.sub(r"(?<=\d)[.:/](?=\d)", " ", compound[0].lower())
+            found.append(
+                Word(re.sub(r"[^a-z\d ]", "", whole).replace(" ", "."), "whole", False, "")
+            )
+    return found
+
+
+def words(text):
+    return [word.spelling for word in analysed(text)]
 
 
 def unit(rows):
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
-
-
-def counts(codes, texts):
-    return np.array([[text.split().count(word) for word in codes.words] for text in texts])
-
-
-def concepts(codes, texts):
-    weights = (counts(codes, texts) > 0) * [rarity(codes, word) for word in codes.words]
-    return unit(weights @ codes.matrix.toarray())
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-30)
 
 
 def idf(term, bags):
@@ -37,27 +56,121 @@ def idf(term, bags):
     return np.log(1 + (len(bags) - holders + 0.5) / (holders + 0.5))
 
 
-def blended(codes, texts, query, share, common):
-    bags = [Counter(map(stem, terms(text))) for text in texts]
-    lengths = np.array([sum(rarity(codes, word) for word in terms(text)) for text in texts])
-    bm25, total, uncoded = np.zeros(len(texts)), 0, 0
-    for word in terms(query):
-        times = np.array([bag[stem(word)] for bag in bags])
-        if times.any() or word in codes.words:
-            weight = idf(stem(word), bags) * rarity(codes, word, common)
-            bm25 += weight * times * 2.5 / (times + 1.5 * (0.25 + 0.75 * lengths / lengths.mean()))
-            total += weight
-            uncoded += weight * (word not in codes.words)
-    if total and share < 1:
-        share *= 1 - uncoded / total
-    cosines = concepts(codes, texts) @ concepts(codes, [query])[0]
-    return (1 - share) * bm25 / (total or 1) + share * cosines
+class Index:
+    """A document is a list of texts, one for each field."""
+
+    def __init__(self, codes, documents, weights=(1,), version=2):
+        self.codes, self.weights, self.version = codes, np.array(weights), version
+        self.bags = [Counter() for _ in documents]
+        self.lengths = np.zeros(len(documents))
+        for at, document in enumerate(documents):
+            for text, weight in zip(document, weights, strict=True):
+                for term, *_ in self.terms(text):
+                    self.bags[at][term] += weight
+                firsts = (word for word in self.words(text) if word.kind == "first")
+                self.lengths[at] += weight * sum(
+                    self.rarity(self.row(word), 100) for word in firsts
+                )
+        vectors = np.array([[self.vector(text) for text in document] for document in documents])
+        shares = vectors.any(axis=2) * self.weights
+        shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
+        self.vectors = (vectors * shares[..., None]).sum(axis=1)
+
+    def words(self, text):
+        if self.version > 1:
+            return analysed(text)
+        return [Word(token, "first", False, token) for token in re.findall(r"\w+", text.lower())]
+
+    def row(self, word):
+        own = word.spelling.isalpha() and (len(word.spelling) > 2 or word.kind == "whole")
+        names = [word.token, word.spelling][: 1 + own]
+        return next((self.codes.words.index(n) for n in names if n in self.codes.words), None)
+
+    def rarity(self, row, common):
+        return 1 if row is None else (row + 1) / (row + 1 + common * len(self.codes) / 5000)
+
+    def terms(self, text):
+        """Each term, with the words that it covers."""
+        found = self.words(text)
+        for word in found:
+            yield ("stem", stem(word.spelling)), word, word
+            if self.version > 1 and (word.spelling.isalpha() or word.kind == "whole"):
+                yield ("exact", word.spelling), word, word
+        for a, b in pairwise(word for word in found if self.version > 1 and word.kind != "whole"):
+            yield ("pair", stem(a.spelling), stem(b.spelling)), a, b
+
+    def vector(self, text):
+        codes, tokens = self.codes, re.findall(r"\w+|\S", text.lower())
+        rows = {codes.words.index(token) for token in tokens if token in codes.words}
+        rows |= {self.row(word) for word in self.words(text) if word.kind != "whole"} - {None}
+        table = codes._entries.toarray()
+        if not codes.phrases:
+            return unit(sum((self.rarity(row, 100) * table[row] for row in rows), 0 * table[0]))
+        lengths = np.linalg.norm(table[len(codes) :], axis=1)
+        strong = lengths >= np.quantile(lengths, 0.8, method="lower")
+        said = set(map(" ".join, pairwise(tokens)))
+        rows |= {len(codes) + at for at in np.flatnonzero(strong) if codes.phrases[at] in said}
+        return unit(table[list(rows)].sum(axis=0))
+
+    def scores(self, query, share, common):
+        boosts, bags = BOOSTS[self.version], self.bags
+
+        def held(term):
+            return sum(term in bag for bag in bags)
+
+        def base(word):
+            rarity = self.rarity(self.row(word), common * 5000 / len(self.codes))
+            return idf(("stem", stem(word.spelling)), bags) * rarity
+
+        weighted, total, uncoded = [], 0, 0
+        for term, a, b in self.terms(query):
+            mean = (base(a) + base(b)) / 2
+            literal = 1 if self.row(b) is None else boosts.literal_numbers * b.spelling.isdigit()
+            if term[0] == "stem":
+                weighted.append((term, mean, literal))
+                total += mean * (not held(term) and b.kind != "whole" and self.row(b) is not None)
+            elif term[0] == "exact":
+                others = held(term) < held(("stem", stem(b.spelling)))
+                weighted.append((term, boosts.exact * mean * others, literal))
+            elif b.linked:
+                weighted.append((term, mean, 1))
+            else:
+                mean *= boosts.order / (len(self.words(query)) - 1)
+                weighted.append((term, mean, 1))
+                if min(map(len, (a.spelling, b.spelling))) > 1 and (a[0] + b[0]).isalpha():
+                    weighted.append(
+                        (("exact", a.spelling + b.spelling), mean + (base(a) + base(b)) / 2, 1)
+                    )
+        weighted = [each for each in weighted if held(each[0])]
+        total += sum(weight for _, weight, _ in weighted)
+        uncoded = sum(weight * literal for _, weight, literal in weighted)
+        bm25, norm = np.zeros(len(bags)), 1.5 * (0.25 + 0.75 * self.lengths / self.lengths.mean())
+        for term, weight, _ in weighted:
+            if weight >= boosts.least * max(weight for _, weight, _ in weighted):
+                times = np.array([bag.get(term, 0) for bag in bags])
+                bm25 += weight * times * 2.5 / (times + norm)
+        if total and share < 1:
+            share *= 1 - uncoded / total
+        return (1 - share) * bm25 / (total or 1) + share * self.vectors @ self.vector(query)
 
 
 def similarities(codes, texts):
-    bags = [Counter(map(stem, terms(text))) for text in texts]
+    bags = [Counter(map(stem, words(text))) for text in texts]
     weights = {term: idf(term, bags) for term in set().union(*bags)}
     stems = unit(np.array([[bag[term] * weights[term] for term in weights] for bag in bags]))
-    lifted = concepts(codes, texts)
+    lifted = Index(codes, [[text] for text in texts]).vectors
     both = np.outer(lifted.any(axis=1), lifted.any(axis=1))
     return np.where(both, (stems @ stems.T + lifted @ lifted.T) / 2, stems @ stems.T)
+
+
+def exchanged(*texts):
+    """Whether two stems that occur once stand around a third in opposite orders."""
+    a, b = ([stem(w.spelling) for w in analysed(text) if w.kind != "whole"] for text in texts)
+    first, second = (
+        [(s, own[:at].count(s)) for at, s in enumerate(own) if a.count(s) == b.count(s)]
+        for own in (a, b)
+    )
+    return any(
+        a.count(x[0]) == a.count(z[0]) == 1 and second.index(x) > second.index(y) > second.index(z)
+        for x, y, z in combinations(first, 3)
+    )

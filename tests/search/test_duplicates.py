@@ -2,40 +2,37 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-import scipy.sparse as sp
 
 import sparselift as sl
-from sparselift._kernels.near_pairs import near_pairs, suffix_norms
 from tests.search import reference
 
 
-@pytest.mark.parametrize("cutoff", [0.1, 0.6, 0.95])
-def test_prefix_filtering_misses_no_pair(cutoff):
-    rng = np.random.default_rng(0)
-    dense = rng.random((150, 12)) * (rng.random((150, 12)) < np.linspace(0.05, 0.6, 12))
-    dense /= np.maximum(np.linalg.norm(dense, axis=1, keepdims=True), 1e-9)
-    rows = sp.csr_matrix(dense, dtype=np.float32)
-    indptr = rows.indptr.astype(np.int64)
-    lengths = suffix_norms(indptr, rows.data)
-    expected = np.sqrt(np.cumsum(dense[:, ::-1] ** 2, axis=1))[:, ::-1]
-    np.testing.assert_allclose(lengths, expected[dense > 0], rtol=1e-5)
-
-    heads = sp.csc_matrix(expected * (dense > 0) * (expected >= cutoff), dtype=np.float32)
-    prefixes = heads.indptr.astype(np.int64), heads.indices, heads.data
-    found = near_pairs(0, 150, (indptr, rows.indices, rows.data, lengths), prefixes, cutoff)
-    products = np.triu(dense @ dense.T, 1)
-    assert sorted([a, b] for a, b, _ in found) == np.argwhere(products >= cutoff).tolist()
-    assert [p for _, _, p in found] == pytest.approx([products[a, b] for a, b, _ in found])
+def built(texts, *codes):
+    index = sl.Index(*codes)
+    index.add(texts)
+    return index
 
 
 @pytest.mark.parametrize("threshold", [0.55, 0.8, 0.95])
-def test_pairs_are_those_of_comparing_all(codes, make_texts, small_segments, threshold):
-    texts = list({" ".join(sorted(set(t.split()) - {"?"})): 0 for t in make_texts(250, 0, 6)})
-    index = sl.Index(codes)
-    index.add(texts)
-    similarity = reference.similarities(codes, texts)
-    pairs = combinations(range(len(texts)), 2)
-    expected = {pair: similarity[pair] for pair in pairs if similarity[pair] >= threshold}
+def test_pairs_and_groups_are_those_of_comparing_all(
+    trained, make_texts, small_segments, threshold
+):
+    texts = make_texts(300, 0, 6)
+    texts += [" ".join(np.random.default_rng(0).permutation(text.split())) for text in texts[:80]]
+    texts = list({tuple(key): text for text in texts if (key := reference.words(text))}.values())
+    index, similarity = built(texts, trained), reference.similarities(trained, texts)
+    expected = {
+        (a, b): similarity[a, b]
+        for a, b in combinations(range(len(texts)), 2)
+        if similarity[a, b] >= threshold and not reference.exchanged(texts[b], texts[a])
+    }
+    groups = {}
+    for text in range(len(texts)):
+        near = [leader for leader in groups if (leader, text) in expected]
+        nearest = max(near, key=lambda leader: similarity[leader, text].round(5), default=text)
+        groups.setdefault(nearest, []).append(text)
+    groups = sorted((group for group in groups.values() if group[1:]), key=len, reverse=True)
+    assert index.duplicate_groups(threshold=threshold) == groups
     found = index.duplicates(threshold=threshold)
     assert len(found) > 1
     assert {(p.first, p.second): p.score for p in found} == pytest.approx(expected, abs=1e-4)
@@ -44,8 +41,33 @@ def test_pairs_are_those_of_comparing_all(codes, make_texts, small_segments, thr
 
 def test_copies_are_paired_with_their_lowest_id_only(codes):
     index = sl.Index(codes)
-    index.add(["", "", "?", "?", *["walk the park", "The park WALK"] * 5000], range(10_003, -1, -1))
+    index.add(
+        ["", "", "?", "?", *["walk the park", "Walk the PARK!"] * 5000], range(10_003, -1, -1)
+    )
     assert index.duplicates() == [sl.Duplicate(0, id, 1.0) for id in range(1, 10_000)]
+    assert index.duplicate_groups() == [list(range(10_000))]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("I want to renew it", "I do not want to renew it", False),
+        ("I can renew it", "I can't renew it", False),
+        ("I do not renew it", "Renew it I do not", True),
+        ("From savings to checking", "From checking to savings", False),
+        (
+            "From my savings account to my bank account",
+            "From my bank account to my savings account",
+            False,
+        ),
+        ("From savings to checking", "To checking from savings", True),
+    ],
+)
+def test_opposites_are_not_duplicates(first, second, same):
+    rest = ", as agreed with your colleague during our long telephone call early last week"
+    index = built([first + rest, second + rest])
+    assert index.duplicate_groups(threshold=0.8) == [[0, 1]] * same
+    assert len(index.duplicates(threshold=0.8)) == same
 
 
 def test_only_texts_that_pass_the_filter_are_paired(codes):

@@ -46,7 +46,7 @@ def test_adding_one_at_a_time_leaves_few_segments(codes, make_texts):
     index = sl.Index(codes)
     for text in make_texts(200, 0):
         index.add([text])
-        assert len(index._segments) <= 8
+        assert len(index._snapshot.segments) <= 8
     assert list(index) == list(range(200))
 
 

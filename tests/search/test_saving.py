@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import Stemmer
 
 import sparselift as sl
+from sparselift._search import index_file
 from sparselift._store import store
 
 SAVED = Path(__file__).parent.parent / "saved/tickets-1.index"
 
 
 @pytest.fixture
-def index(codes, make_texts, small_segments):
+def index(codes, make_texts, small_segments, sketches):
     index = sl.Index(codes)
     texts = [*make_texts(99, 0), "naïve \ud800 📦\x00 walk"]
     ids = [n if n % 2 else f"é{n}" for n in range(100)]
@@ -49,6 +49,44 @@ def test_a_file_of_the_first_release_still_opens():
     assert index.add(["late again"]) == [8]
 
 
+def test_rebuilding_moves_a_file_of_the_first_release_to_the_new_analyser(tmp_path):
+    sl.load(SAVED).save(tmp_path / "old")
+    index = sl.load(tmp_path / "old")
+    before = index.get(list(index))
+    assert index.search(["parcels"]) == sl.load(SAVED).search(["parcels"])
+    assert (index.analyser, index.search(["pacrel"])) == (1, [[]])
+    index.rebuild()
+    assert (index.analyser, index.get(list(index))) == (2, before)
+    assert index.search(["pacrel"])[0][0].id == "T-1"
+    index.rebuild("en", language=None)
+    assert (index.language, index.add(["late again"])) == (None, [8])
+
+
+def test_rebuilding_replaces_only_bundled_codes(codes):
+    first = sl.load("en-1")
+    copy = sl.Codes(first.words, first.matrix, first.error, None, first.names)
+    for old, new in [(copy, sl.load("en")), (codes, codes)]:
+        index = sl.Index(old)
+        index.rebuild()
+        assert index._snapshot.analyser.codes is new
+
+
+def test_a_file_of_format_2_still_opens():
+    index = sl.load(SAVED.with_name("tickets-2.index"))
+    assert index.text_fields == {"subject": 2, "body": 1}
+    found = index.search(["pacrel", '"room four" wifi', "Melanie XR500"], k=1)
+    assert [(hit.id, hit.field, round(hit.score, 3)) for [hit] in found] == [
+        ("T-1", "subject", 0.795),
+        ("T-2", "body", 0.455),
+        (3, "subject", 0.792),
+    ]
+
+
+def test_a_file_refers_to_the_bundled_codes(tmp_path):
+    sl.Index().save(tmp_path / "empty")
+    assert (tmp_path / "empty").stat().st_size < 2000
+
+
 def test_an_empty_index_is_saved_with_its_options(codes, tmp_path):
     sl.Index(codes, language=None).save(tmp_path / "empty")
     loaded = sl.load(tmp_path / "empty")
@@ -58,7 +96,7 @@ def test_an_empty_index_is_saved_with_its_options(codes, tmp_path):
 def test_nothing_of_a_removed_text_is_saved(path):
     with sl.Index.edit(path) as index:
         index.add(["secret text"], ["secret id"], fields=[{"secret name": "secret value"}])
-    assert path.read_bytes().count(b"secret") == 4
+    assert path.read_bytes().count(b"secret") == 5
     with sl.Index.edit(path) as index:
         index.remove(["secret id"])
     assert b"secret" not in path.read_bytes()
@@ -109,8 +147,8 @@ def test_another_stemmer_release_reads_the_texts_again(index, path, monkeypatch)
     saved = store.read(path, "index")
     shifted = {name: array + 1 for name, array in saved.arrays.items() if name.endswith(".terms")}
     store.write(path, "index", saved.arrays | shifted, saved.details)
-    assert sl.load(path).search(["walk"], score="bm25") == [[]]
-    monkeypatch.setattr(Stemmer, "version", lambda: "another")
+    assert sl.load(path).search(["walk"], score="bm25", correct=False) == [[]]
+    monkeypatch.setattr(index_file, "_stemmer_version", lambda: "another")
     assert sl.load(path).search(["walk"]) == index.search(["walk"])
 
 
@@ -120,7 +158,9 @@ def test_no_wrong_array_reaches_a_kernel(path):
     for name in (name for name in saved.arrays if name.startswith("segment.0.")):
         array, others = saved.arrays[name], {k: v for k, v in saved.arrays.items() if k != name}
         faults = [{}, {name: array[1:]}]
-        if not name.endswith((".keys", ".counts")):
+        if not name.endswith(
+            (".keys", ".counts", ".sketch.values", ".axes", ".steps", ".residuals")
+        ):
             worst = -1 if array.dtype.kind == "f" else np.iinfo(array.dtype).max
             faults.append({name: np.full_like(array, worst)})
         for fault in faults:

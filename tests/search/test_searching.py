@@ -8,6 +8,7 @@ from benchmarks import searching_peers, searching_sets
 from sparselift._kernels import rank
 from sparselift._kernels.spelling import exact_keys
 from sparselift._search import explain, retrieve
+from sparselift._search.analysis import Analyser
 from sparselift._search.scoring import SCORES, Blend
 from sparselift._text.tokens import pack
 from tests.search import reference
@@ -26,10 +27,9 @@ def ids(hits):
 def expected_scores(index, codes, texts, queries, score):
     """A row for each query, with NaN for a text that cannot be a hit."""
     if score in ("auto", "bm25", "concepts"):
-        blend = Blend.of(index._segments, score, None)
-        scores = np.array(
-            [reference.blended(codes, texts, q, blend.share, blend.common) for q in queries]
-        )
+        blend = Blend.of(index._snapshot, score, None)
+        plain = reference.Index(codes, [[text] for text in texts], version=index.analyser)
+        scores = np.array([plain.scores(query, blend.share, blend.common) for query in queries])
     else:
         encoder = sl.LiftEncoder(codes, weighted=score == "cosine")
         asked, held = (encoder.transform(part).toarray() for part in (queries, texts))
@@ -41,12 +41,19 @@ def expected_scores(index, codes, texts, queries, score):
 
 
 @pytest.mark.parametrize("score", SCORES)
-@pytest.mark.parametrize("k", [1, 7, 10_000])
-def test_hits_are_the_best_by_the_plain_definition(codes, make_texts, score, k):
-    texts, queries = make_texts(2 * rank.BLOCK_VALUES // rank.LANES + 9, 0), make_texts(37, k)
-    index = built(texts, codes)
+@pytest.mark.parametrize(("version", "k"), [(1, 7), (2, 1), (2, 7), (2, 10_000)])
+def test_hits_are_the_best_by_the_plain_definition(codes, trained, make_texts, score, version, k):
+    codes, texts, queries = (
+        codes if version == 1 else trained,
+        make_texts(200, 0),
+        make_texts(37, k),
+    )
+    index = sl.Index(codes)
+    index._snapshot = index._snapshot.rebuilt(Analyser(codes, "english", version), 1)
+    index.add(texts)
     expected = expected_scores(index, codes, texts, queries, score)
-    for hits, row in zip(index.search(queries, k=k, score=score), expected, strict=True):
+    found = index.search(queries, k=k, score=score, correct=False)
+    for hits, row in zip(found, expected, strict=True):
         scores = [hit.score for hit in hits]
         np.testing.assert_allclose(scores, -np.sort(-row[~np.isnan(row)])[:k], atol=1e-5)
         np.testing.assert_allclose(scores, row[ids(hits)], atol=1e-5)
@@ -55,14 +62,22 @@ def test_hits_are_the_best_by_the_plain_definition(codes, make_texts, score, k):
 
 
 @pytest.mark.parametrize("score", SCORES)
-@pytest.mark.parametrize("many_words", [0, 10**9])
-def test_a_query_alone_gets_what_it_gets_in_a_batch(
-    codes, make_texts, monkeypatch, score, many_words
-):
-    monkeypatch.setattr(retrieve, "_MANY_WORDS", many_words)
-    index, queries = built(make_texts(rank.BLOCK_VALUES + 500, 0), codes), make_texts(40, 1)
+def test_a_query_alone_gets_what_it_gets_in_a_batch(trained, make_texts, score):
+    index, queries = built(make_texts(2 * rank.BLOCK + 9, 0), trained), make_texts(70, 1)
+    queries[40] += ' "walk"'
     alone = [index.search([query], score=score)[0] for query in queries]
     assert alone == index.search(queries, score=score)
+
+
+@pytest.mark.parametrize("k", [1, 10])
+def test_sketches_change_no_result(trained, make_texts, request, k):
+    texts, queries = make_texts(1000, 0), make_texts(100, 1)
+    expected = built(texts, trained).search(queries, k=k)
+    request.getfixturevalue("sketches")
+    index = built(texts, trained)
+    assert 0.01 < index._snapshot.segments[0].sketch.residuals.mean() < 0.6
+    assert index.search(queries, k=k) == expected
+    assert [index.search([query], k=k)[0] for query in queries] == expected
 
 
 def test_threads_that_share_out_the_segments_agree_with_one(codes, make_texts):
@@ -72,16 +87,6 @@ def test_threads_that_share_out_the_segments_agree_with_one(codes, make_texts):
     index.n_jobs = 3
     assert index.search(queries, k=200) == expected
     assert [index.search([query], k=200)[0] for query in queries] == expected
-
-
-def test_repeats_move_to_the_end_of_their_text():
-    rng = np.random.default_rng(0)
-    texts = [rng.integers(6, size=n).tolist() for n in rng.integers(12, size=50)]
-    words, starts = np.concatenate(texts).astype(np.int32), np.cumsum([0, *map(len, texts)])
-    stops = rank.repeats_last(words, starts, 6)
-    for text, start, stop in zip(texts, starts, stops, strict=False):
-        assert words[start:stop].tolist() == list(dict.fromkeys(text))
-        assert sorted(words[start : start + len(text)]) == sorted(text)
 
 
 def test_keys_follow_their_definition_since_files_hold_them():
@@ -153,10 +158,15 @@ def test_bad_options_are_refused(codes, options, message):
 
 
 @pytest.mark.parametrize("score", [score for score in SCORES if score != "euclidean"])
-def test_matches_add_up_to_the_score(codes, make_texts, score):
+def test_matches_add_up_to_the_score(trained, make_texts, score):
     awkward = ["Can't e-mail U.S. staff, can't E-mail!", "Walk, WALK and walking", "1,000 x17 📦"]
+    awkward += [
+        "Mélanie's ERR_QUOTA in C++ 4.2.1, 上海 비밀번호를",
+        "melanie quota, log in",
+        "login",
+    ]
     for index, queries in [
-        (built(make_texts(60, 0), codes), make_texts(10, 1)),
+        (built(make_texts(60, 0), trained), make_texts(10, 1)),
         (built(awkward), awkward),
     ]:
         found = index.search(queries, k=3, score=score, explain=True)
@@ -168,14 +178,25 @@ def test_matches_add_up_to_the_score(codes, make_texts, score):
 
 def test_long_texts_keep_their_strongest_matches(monkeypatch):
     words = sl.load("en").words
-    index, query = built([" ".join(words[100:400])]), " ".join(words[350:450])
-    monkeypatch.setattr(explain, "_PAIRS_AT_ONCE", 5000)
+    index, query = built([" ".join(words[100:300])]), " ".join(words[270:330])
     [[capped]] = index.search([query], explain=True)
     monkeypatch.setattr(explain, "MOST_MATCHES", 10**6)
     [[whole]] = index.search([query], explain=True)
     assert len(capped.matches) == 1000 < len(whole.matches)
     assert capped.matches == whole.matches[:1000]
     assert sum(match.weight for match in whole.matches) == pytest.approx(whole.score, rel=1e-4)
+    monkeypatch.setattr(explain, "MOST_WORDS", 40)
+    [[few]] = index.search([query], explain=True)
+    assert len({match.text_word for match in few.matches}) <= 40
+    assert few.matches[0].weight == pytest.approx(whole.matches[0].weight)
+
+
+def test_a_phrase_with_a_code_is_a_match(trained):
+    strongest = trained._phrases.matrix.power(2).sum(axis=1).argmax()
+    phrase = trained.phrases[strongest]
+    [[hit]] = built([f"x {phrase}"], trained).search([phrase], score="concepts", explain=True)
+    match = next(m for m in hit.matches if m.query_word == m.text_word == phrase)
+    assert (match.start, match.same_stem, match.concept in trained.names) == (2, False, True)
 
 
 def test_a_synonym_is_found_and_names_its_concept():
@@ -188,12 +209,19 @@ def test_a_synonym_is_found_and_names_its_concept():
 
 def test_a_word_without_a_code_is_found_by_its_spelling():
     index = built(["Where is my order?", "Invoice ZX81447 was sent", "Where is order ZX81448?"])
-    assert ids(index.search(["zx81447"])[0]) == [1]
+    assert ids(index.search(["zx81447"])[0]) == [1, 2]
 
 
 def test_the_language_chooses_the_stemmer(codes):
     for language, expected in [("german", [0]), ("english", []), (None, [])]:
-        assert ids(built(["Häuser"], codes, language=language).search(["Haus"])[0]) == expected
+        assert (
+            ids(built(["Häuser"], codes, language=language).search(["Haus"], correct=False)[0])
+            == expected
+        )
+    for code, stemmer in [("de", "german"), (None, "english"), ("ja", None)]:
+        assert (
+            sl.Index(sl.Codes(codes.words, codes.matrix, 0.0, None, None, code)).language == stemmer
+        )
 
 
 def test_long_or_unfamiliar_texts_get_less_of_the_concepts():

@@ -62,6 +62,9 @@ def search(
     concept_share: Annotated[
         float | None, typer.Option("--concept-share", min=0, max=1, help="Set that mix yourself.")
     ] = None,
+    correct: Annotated[
+        bool, typer.Option("--correct/--no-correct", help="Read a word that no text has as a typo.")
+    ] = True,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show which words matched, through which concept.")
     ] = False,
@@ -88,6 +91,7 @@ def search(
             where=tests,
             score=score.value,
             concept_share=concept_share,
+            correct=correct,
             explain=explain,
         )
         unanswered += found.count([])
@@ -96,10 +100,10 @@ def search(
                 show_json({"query": query, "hits": [asdict(hit) for hit in hits]})
             elif titled:
                 show(f"> {one_line(query)}")
-                _show_hits(hits)
+                _show_hits(hits, index)
                 show()
             else:
-                _show_hits(hits)
+                _show_hits(hits, index)
     if unanswered:
         say(f"Queries with no hits: {unanswered:,}." if titled else "No hits.")
 
@@ -123,15 +127,21 @@ def _batches(source: str, reading: Reading) -> Iterator[list[str]]:
             yield batch.texts
 
 
-def _show_hits(hits: list["Hit"]) -> None:
-    names, rows = list(dict.fromkeys(name for hit in hits for name in hit.fields)), []
+def _show_hits(hits: list["Hit"], index: "Index") -> None:
+    """Of a text in several fields, the table has the one that matched."""
+    if not hits:
+        return
+    for made in hits[0].corrections:
+        show(one_line(f"Read {made.typed!r} as {made.read!r}."))
+    stored = (name for hit in hits for name in hit.fields if name not in index.text_fields)
+    names, rows = list(dict.fromkeys(stored)), []
     for hit in hits:
-        cells = [hit.text, *(written(hit.fields.get(name, "")) for name in names)]
+        text = hit.text if hit.field is None else f"{hit.field}: {hit.fields[hit.field]}"
+        cells = [text, *(written(hit.fields.get(name, "")) for name in names)]
         rows.append([f"{hit.score:.3f}", str(hit.id), *map(clip, cells)])
         for reason in _reasons(hit.matches):
             rows.append(["", "", f"  {reason}", *[""] * len(names)])
-    if rows:
-        show_table(["score", "id", "text", *names], rows, ">" + "<" * (2 + len(names)))
+    show_table(["score", "id", "text", *names], rows, ">" + "<" * (2 + len(names)))
 
 
 def _reasons(matches: tuple["Match", ...]) -> Iterator[str]:

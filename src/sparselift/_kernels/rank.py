@@ -1,10 +1,13 @@
-"""Exact top-k over BM25 and concepts: a group of queries against one segment of an index.
+"""Exact top-k over BM25 and concepts: queries against one segment of an index.
 
-A text's concepts are never stored. Its vector is a weighted sum of its words' codes, so its
-product with a query is the sum, over its words, of each word's product with the query. That is one
-look-up a word where the vector would need twenty, and a word's product is worked out only once.
+A text's concepts are never stored. Its vector is a weighted sum of rows of the codes, so its
+product with a query is the sum of those rows' products, and each is computed once, when first
+needed. That is done only for a text whose upper bound reaches the k-th best score so far.
 
-Each query of a group has a lane of a vector register. Lanes never mix, so a score does not depend
+The bound comes from a sketch: the text's unit vector d on a few principal axes, in int8, and the
+length of the residual. By Cauchy and Schwarz, q·d ≤ q's product with the sketch + ‖q⊥‖ ‖d⊥‖.
+
+In a batch, each query has a lane of a vector register. Lanes never mix, so a score does not depend
 on the other queries, or on where the text lies.
 """
 
@@ -12,295 +15,407 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sparselift._kernels.bags import Bags, WeightedCodes, add_bag, expect_code, take_square
+from sparselift._kernels.heaps import EMPTY, Heaps, empty_heaps, offer
 from sparselift._kernels.jit import inner, kernel
-from sparselift._kernels.lanes import at_least, load, lowest_bit, store, width_of, zeros
+from sparselift._kernels.lanes import at_least, lane, load, lowest_bit, store, width_of, zeros
+from sparselift._kernels.terms import Postings
 from sparselift._types import (
-    Array,
     BoolArray,
     Float32Array,
+    Int8Array,
     Int32Array,
     Int64Array,
-    IntArray,
     UInt16Array,
-    UInt32Array,
 )
 
-COSINE, INNER, EUCLIDEAN = range(3)
 LANES = 32
-BLOCK_VALUES = 4096  # The BM25 scores of a block of texts stay in the nearest cache.
-
-WeightedCodes = tuple[IntArray, IntArray, Float32Array, Float32Array]
-"""The codes in CSR form (indptr, concepts, values), and a weight for each word."""
-Bags = tuple[IntArray, Int64Array, Int64Array]
-"""Rows of the codes, and where those of each text start and stop."""
-Heaps = tuple[Float32Array, Int64Array, Int64Array]
-"""Scores, keys and places: a row for each query, with its worst text first."""
+AXES = 64
+BLOCK = 1024  # The BM25 scores of so many texts, in every lane, stay in a core's cache.
+_ROUNDING = 1e-3  # How far float32 may take a long text's cosine above its bound.
+_AHEAD = 8
 
 
-class QueryGroup(NamedTuple):
-    """Queries side by side. The last axis of each array is the lanes."""
+class Sketch(NamedTuple):
+    """``axes`` has no rows in a segment too small to need a sketch."""
 
-    term_weights: Float32Array
-    """A row for each stem in any of the queries."""
-    vectors: Float32Array
-    """A row for each concept."""
+    axes: Float32Array
+    """Orthonormal, of shape (n_concepts, AXES)."""
+    steps: Float32Array
+    """What 1 stands for in each axis."""
+    values: Int8Array
+    """Of shape (n_texts / LANES, AXES, LANES), rounded up."""
+    residuals: Float32Array
+
+
+class Texts(NamedTuple):
+    """A segment. A text has a bag for each of its fields."""
+
+    postings: Postings
+    lengths: Float32Array
+    keys: Int64Array
+    bags: Bags
+    """Their rows are places in ``vocabulary``."""
+    vocabulary: Int32Array
+    codes: WeightedCodes
+    """Those that ``vocabulary`` points into."""
+    by_size: UInt16Array
+    """The texts of each block by the size of their bags, so that loops end where predicted."""
     scales: Float32Array
-    """What a query's product with a text is multiplied by."""
-    upper_bounds: Float32Array
-    """The most that the concepts can add to a score."""
+    """What each bag's product with a query is multiplied by."""
+    biases: Float32Array
+    """What is added to each text's score; empty for nothing."""
+    sketch: Sketch
+
+
+class Queries(NamedTuple):
+    order: Int32Array
+    """The terms that have a weight, by key."""
+    owners: Int32Array
+    weights: Float32Array
+    bags: Bags
+    shares: Float32Array
+    cosine: bool
+    """Whether a query's vector is scaled to length 1 before it is scaled by its share."""
+    intercept: float
+    slope: float
+    """BM25 divides a count by itself + intercept + slope × the text's length."""
+
+
+class _Workspace(NamedTuple):
+    """The last axis of the flat arrays is the lanes."""
+
+    vectors: Float32Array
+    """The queries', by concept."""
+    scales: Float32Array
     thresholds: Float32Array
     """The worst score in each heap; infinite in a lane with no query."""
+    projected: Float32Array
+    """The scaled queries on each axis, times its step; then their residuals; then a margin."""
+    term_weights: Float32Array
+    cursors: Int64Array
+    """What is left of each term's postings."""
+    scores: Float32Array
+    candidates: Int32Array
     products: Float32Array
-    """Each word's product with the queries."""
+    """Of each row of the vocabulary with the queries."""
     computed: BoolArray
-    """Which words have their product so far; empty if all do."""
+    pending: Int32Array
 
 
-class SegmentArrays(NamedTuple):
-    """A segment."""
+@kernel
+def _aligned(size: int) -> Float32Array:
+    memory = np.empty(size + 16, np.float32)
+    start = -np.int64(memory.ctypes.data) % 64 // 4
+    return memory[start : start + size]
 
-    postings: tuple[Int64Array, UInt16Array, UInt16Array]
-    """Where each stem starts, the texts that hold it in order, and how often."""
-    lengths: Float32Array
-    length_norm: tuple[float, float]
-    """BM25's k1·(1 − b) and k1·b / mean length."""
-    bags: Bags
-    vocabulary: UInt32Array
-    """The different words of ``bags``, in order."""
-    squares: Float32Array
-    """‖d‖² of each text's vector d."""
-    keys: Int64Array
-    allowed: BoolArray
-    base: int
-    """Added to a text's number to give the place that a heap records."""
+
+@kernel
+def _workspace(width: int, n_concepts: int, n_terms: int, n_texts: int, n_rows: int) -> _Workspace:
+    return _Workspace(
+        _aligned(n_concepts * width),
+        _aligned(width),
+        _aligned(width),
+        _aligned((AXES + 2) * width),
+        _aligned(n_terms * width),
+        np.empty((n_terms, 2), np.int64),
+        _aligned(n_texts * width),
+        np.empty(n_texts + 1, np.int32),
+        _aligned(n_rows * width),
+        np.empty(n_rows, np.bool_),
+        np.empty(n_rows + 1, np.int32),
+    )
+
+
+@kernel
+def _in_use(vocabulary: Int32Array, codes: WeightedCodes) -> Int32Array:
+    """The places in the vocabulary of the rows that have a weight."""
+    places, count = np.empty(len(vocabulary), np.int32), 0
+    for place, row in enumerate(vocabulary):
+        places[count] = place
+        count += codes.weights[row] > 0
+    return places[:count]
+
+
+@kernel
+def _prepare(
+    queries: Queries,
+    first: int,
+    slots: Int32Array,
+    offsets: Int32Array,
+    sketch: Sketch,
+    codes: WeightedCodes,
+    floors: Float32Array,
+    work: _Workspace,
+) -> tuple[int, bool]:
+    """Give a lane to each query from ``first`` on. Returns their terms, and if concepts count."""
+    width, n_terms, lifted = len(work.scales), 0, False
+    for term in queries.order:
+        own, slot = queries.owners[term] - first, slots[term]
+        if 0 <= own < width and slot >= 0:
+            if n_terms == 0 or work.cursors[n_terms - 1, 0] != offsets[slot]:
+                work.cursors[n_terms, 0], work.cursors[n_terms, 1] = (
+                    offsets[slot],
+                    offsets[slot + 1],
+                )
+                work.term_weights[n_terms * width : (n_terms + 1) * width] = 0
+                n_terms += 1
+            work.term_weights[(n_terms - 1) * width + own] += queries.weights[term]
+
+    vector, zero = np.zeros(codes.n_concepts, np.float32), zeros(AXES)
+    work.scales[:], work.projected[:], work.thresholds[:] = 0, 0, np.inf
+    for own in range(min(width, len(queries.shares) - first)):
+        work.thresholds[own] = floors[first + own]
+        if queries.shares[first + own] == 0:
+            continue
+        if not lifted:
+            work.vectors[:], work.computed[:], lifted = 0, False, True
+        add_bag(queries.bags, first + own, codes, vector, 0, 1)
+        along = zero
+        for concept in range(codes.n_concepts):
+            work.vectors[concept * width + own] = vector[concept]
+        for concept in range(len(sketch.axes)):
+            if vector[concept]:
+                along += vector[concept] * load(zero, sketch.axes, concept * AXES)
+        square = take_square(vector)
+        if square == 0:
+            continue
+        share = queries.shares[first + own]
+        scale = work.scales[own] = share / np.sqrt(square) if queries.cosine else share
+        margin = share * _ROUNDING if queries.cosine else np.inf
+        for axis in range(len(sketch.steps)):
+            step = scale * lane(along, axis) * sketch.steps[axis]
+            work.projected[axis * width + own] = step
+            margin, square = margin + abs(step) / 2, square - lane(along, axis) ** 2
+        work.projected[AXES * width + own] = scale * np.sqrt(max(square, 0))
+        work.projected[(AXES + 1) * width + own] = margin
+    return n_terms, lifted
 
 
 @inner
-def _add_codes(
-    words: Int32Array, start: int, stop: int, codes: WeightedCodes, vector: Float32Array
+def _fill_bm25(
+    zero: Any, queries: Queries, texts: Texts, n_terms: int, start: int, stop: int, work: _Workspace
 ) -> None:
-    indptr, concepts, values, weights = codes
-    for at in range(start, stop):
-        word = words[at]
-        for entry in range(np.uint64(indptr[word]), np.uint64(indptr[word + 1])):
-            vector[np.uint32(concepts[entry])] += weights[word] * values[entry]
-
-
-@kernel
-def repeats_last(words: Int32Array, starts: Int64Array, n_words: int) -> Array:
-    """Move each text's repeats of a word to its end, and return where they begin."""
-    stops, seen = starts[:-1].copy(), np.zeros(n_words, np.bool_)
-    for text in range(len(stops)):
-        for at in range(starts[text], starts[text + 1]):
-            if not seen[words[at]]:
-                seen[words[at]] = True
-                words[at], words[stops[text]] = words[stops[text]], words[at]
-                stops[text] += 1
-        for at in range(starts[text], stops[text]):
-            seen[words[at]] = False
-    return stops
-
-
-@kernel
-def squared_lengths(bags: Bags, codes: WeightedCodes, n_concepts: int) -> Array:
-    """The squared length of each text's vector."""
-    words, starts, stops = bags
-    squares = np.empty(len(starts), np.float32)
-    vector = np.zeros(n_concepts, np.float32)
-    for text in range(len(squares)):
-        _add_codes(words, starts[text], stops[text], codes, vector)
-        total = 0.0
-        for concept in range(n_concepts):
-            total += np.float64(vector[concept]) * vector[concept]
-            vector[concept] = 0
-        squares[text] = total
-    return squares
-
-
-@kernel
-def fill_vectors(bags: Bags, codes: WeightedCodes, vectors: Float32Array) -> None:
-    """Add each text's vector to its column of ``vectors``."""
-    words, starts, stops = bags
-    for text in range(len(starts)):
-        _add_codes(words, starts[text], stops[text], codes, vectors[:, text])
-
-
-@kernel
-def fill_products(vector: Float32Array, columns: WeightedCodes, products: Float32Array) -> None:
-    """Every word's product with one query, from the codes in CSC form.
-
-    This reads only the query's concepts, so it beats going word by word through a large
-    vocabulary. The sums have the same order.
-    """
-    indptr, words, values, weights = columns
-    zero = zeros(1)
-    products[:] = 0
-    for concept in range(len(vector)):
-        if vector[concept, 0] != 0:
-            asked = load(zero, vector, concept)
-            for entry in range(np.uint64(indptr[concept]), np.uint64(indptr[concept + 1])):
-                word = np.uint32(words[entry])
-                store(products, word, load(zero, products, word) + values[entry] * asked)
-    for word in range(len(weights)):
-        products[word, 0] *= weights[word]
-
-
-@inner
-def _worse(score: float, key: int, other_score: float, other_key: int) -> bool:
-    return score < other_score or (score == other_score and key > other_key)
-
-
-@inner
-def _offer(score: float, key: int, place: int, best: Heaps, query: int) -> None:
-    """Keep a text if it beats the worst of a query's heap. Of equals, the lower key wins."""
-    scores, keys, places = best[0][query], best[1][query], best[2][query]
-    if not _worse(scores[0], keys[0], score, key):
-        return
-    at, child = 0, 1
-    while child < len(scores):
-        right = min(child + 1, len(scores) - 1)
-        if _worse(scores[right], keys[right], scores[child], keys[child]):
-            child = right
-        if _worse(score, key, scores[child], keys[child]):
-            break
-        scores[at], keys[at], places[at] = scores[child], keys[child], places[child]
-        at, child = child, 2 * child + 1
-    scores[at], keys[at], places[at] = score, key, place
-
-
-@inner
-def _add_bm25(
-    zero: Any,
-    group: QueryGroup,
-    texts: SegmentArrays,
-    cursors: Int64Array,
-    start: int,
-    stop: int,
-    scores: Float32Array,
-) -> None:
-    """Add to the scores of texts ``start`` to ``stop``, and move each stem's cursor past them."""
-    _, posted, counts = texts.postings
-    width, (intercept, slope) = width_of(zero), texts.length_norm
-    for term in range(len(cursors)):
-        weights = load(zero, group.term_weights, term * width)
-        at, end = np.uint64(cursors[term, 0]), np.uint64(cursors[term, 1])
+    """The scores of texts ``start`` to ``stop``. Each term's cursor moves past them."""
+    (_, posted, counts), scores, width = texts.postings, work.scores, width_of(zero)
+    intercept, slope = np.float32(queries.intercept), np.float32(queries.slope)
+    for at in range(np.uint64((stop - start) * width)):
+        scores[at] = 0
+    if len(texts.biases):
+        for at in range((stop - start) * width):
+            scores[at] = texts.biases[start + at // width]
+    for term in range(n_terms):
+        weights = load(zero, work.term_weights, term * width)
+        at, end = np.uint64(work.cursors[term, 0]), np.uint64(work.cursors[term, 1])
         while at < end and posted[at] < stop:
             text, count = posted[at], np.float32(counts[at])
             saturated = count / (count + intercept + slope * texts.lengths[text])
             row = (np.int64(text) - start) * width
             store(scores, row, load(zero, scores, row) + saturated * weights)
             at += np.uint64(1)
-        cursors[term, 0] = at
+        work.cursors[term, 0] = at
 
 
 @inner
 def _compute_products(
-    zero: Any, group: QueryGroup, words: Int32Array, codes: WeightedCodes
-) -> None:
-    """Compute the products that earlier segments have not. In order, the codes stream in."""
-    indptr, concepts, values, weights = codes
-    width = width_of(zero)
-    for word in words:
-        if not group.computed[word]:
-            product = zero
-            for entry in range(np.uint64(indptr[word]), np.uint64(indptr[word + 1])):
-                product += values[entry] * load(zero, group.vectors, concepts[entry] * width)
-            store(group.products, word * width, weights[word] * product)
-            group.computed[word] = True
-
-
-@inner
-def _add_concepts(
-    zero: Any, group: QueryGroup, texts: SegmentArrays, text: int, total: Any, measure: int
-) -> Any:
-    """``total`` with the concepts' part of a text's score."""
-    words, starts, stops = texts.bags
-    product, square = zero, texts.squares[text]
-    for at in range(np.uint64(starts[text]), np.uint64(stops[text])):
-        product += load(zero, group.products, np.uint32(words[at]) * width_of(zero))
-    if measure == COSINE and square > 0:
-        product = np.float32(1) / np.sqrt(square) * product
-    return total + product * load(zero, group.scales, 0)
-
-
-@inner
-def _scan(
     zero: Any,
-    group: QueryGroup,
-    texts: SegmentArrays,
+    rows: Int32Array,
+    vocabulary: Int32Array,
     codes: WeightedCodes,
-    measure: int,
-    best: Heaps,
-    workspace: tuple[Array, Array, Array],
+    vectors: Float32Array,
+    products: Float32Array,
 ) -> None:
-    (cursors, scores, candidates), width, count = workspace, width_of(zero), len(texts.keys)
-    upper_bounds, thresholds = load(zero, group.upper_bounds, 0), load(zero, group.thresholds, 0)
-    lifted = at_least(zero, upper_bounds) != (1 << width) - 1
-    if lifted and len(group.computed):
-        _compute_products(zero, group, texts.vocabulary, codes)
-    for start in range(0, count, BLOCK_VALUES // width):
-        size, n_candidates = min(BLOCK_VALUES // width, count - start), 0
-        for at in range(size * width):
-            scores[at] = 0
-        if measure == EUCLIDEAN:
-            for at in range(size * width):
-                scores[at] = -texts.squares[start + at // width]
-        _add_bm25(zero, group, texts, cursors, start, start + size, scores)
-        for row in range(size):  # No branch, since it could not be predicted.
-            candidates[np.uint64(n_candidates)] = row
-            competitive = at_least(load(zero, scores, row * width) + upper_bounds, thresholds) != 0
-            n_candidates += competitive & texts.allowed[np.uint64(start + row)]
-        for at in range(n_candidates):
-            text, first = np.uint64(start + candidates[at]), candidates[at] * width
-            total = load(zero, scores, first)
-            if lifted:
-                total = _add_concepts(zero, group, texts, text, total, measure)
-            entering = at_least(total, thresholds)
-            while entering:
-                store(scores, first, total)
-                lane = lowest_bit(entering)
-                _offer(
-                    scores[first + lane], texts.keys[text], texts.base + np.int64(text), best, lane
-                )
-                group.thresholds[lane] = best[0][lane, 0]
-                thresholds, entering = load(zero, group.thresholds, 0), entering & (entering - 1)
+    width = width_of(zero)
+    for at in range(len(rows)):
+        expect_code(codes, vocabulary[rows[min(at + _AHEAD, len(rows) - 1)]])
+        row, product, other = vocabulary[rows[at]], zero, zero
+        start, stop = np.uint64(codes.indptr[row]), np.uint64(codes.indptr[row + 1])
+        for entry in range(start, stop):  # Two sums take turns, so that neither waits on itself.
+            cell = codes.concepts[entry] * width
+            product, other = other + codes.values[entry] * load(zero, vectors, cell), product
+        product += other
+        store(products, rows[at] * width, codes.weights[row] * product)
+
+
+@inner
+def _sum_products(
+    zero: Any, bags: Bags, scales: Float32Array, text: int, n_fields: int, products: Float32Array
+) -> Any:
+    total = zero
+    for bag in range(np.uint64(text * n_fields), np.uint64((text + 1) * n_fields)):
+        product = zero
+        for at in range(np.uint64(bags.starts[bag]), np.uint64(bags.stops[bag])):
+            product += load(zero, products, bags.rows[at] * width_of(zero))
+        total += scales[bag] * product
+    return total
+
+
+@inner
+def _score_candidates(
+    zero: Any,
+    n_candidates: int,
+    start: int,
+    lifted: bool,
+    lazily: bool,
+    texts: Texts,
+    base: int,
+    best: Heaps,
+    first: int,
+    work: _Workspace,
+) -> None:
+    """Add the concepts' part to some scores of ``_fill_bm25``, and offer them to the heaps."""
+    bags, width, n_fields = texts.bags, width_of(zero), len(texts.scales) // len(texts.keys)
+    if lazily:
+        n_pending = np.uint64(0)
+        for text in work.candidates[:n_candidates]:
+            for bag in range(np.uint64(text * n_fields), np.uint64((text + 1) * n_fields)):
+                for at in range(np.uint64(bags.starts[bag]), np.uint64(bags.stops[bag])):
+                    row = work.pending[n_pending] = bags.rows[at]  # No branch to mispredict.
+                    n_pending += np.uint64(not work.computed[np.uint32(row)])
+                    work.computed[np.uint32(row)] = True
+        pending = work.pending[:n_pending]
+        _compute_products(zero, pending, texts.vocabulary, texts.codes, work.vectors, work.products)
+    for text in work.candidates[:n_candidates]:
+        at = (text - start) * width
+        total = load(zero, work.scores, at)
+        if lifted:
+            product = _sum_products(zero, bags, texts.scales, text, n_fields, work.products)
+            total += product * load(zero, work.scales, 0)
+        entering = at_least(total, load(zero, work.thresholds, 0))
+        if entering:
+            store(work.scores, at, total)
+        while entering:
+            own = lowest_bit(entering)
+            offer(best, first + own, work.scores[at + own], texts.keys[text], base + text)
+            work.thresholds[own] = best.scores[first + own, 0]
+            entering &= entering - 1
 
 
 @kernel
 def rank_many(
-    group: QueryGroup,
-    texts: SegmentArrays,
-    slots: Int64Array,
+    queries: Queries,
+    slots: Int32Array,
+    texts: Texts,
+    allowed: BoolArray,
+    base: int,
     codes: WeightedCodes,
-    measure: int,
     best: Heaps,
 ) -> None:
-    """Offer a segment's texts to the heaps of a group of up to ``LANES`` queries.
+    """Offer a segment's texts to the queries' heaps, as the places ``base`` + their numbers.
 
-    A text's score is BM25 plus scale × q·d, with the second part divided by ‖d‖ for ``COSINE``, and
-    less ‖d‖² for ``EUCLIDEAN``. The product is computed only if its upper bound could take the text
-    into some heap. ``slots`` has the place in the postings of each of the group's stems, or -1.
+    ``slots`` has the place in the postings of each of the queries' terms, or -1.
     """
-    _scan(zeros(LANES), group, texts, codes, measure, best, _workspace(texts.postings[0], slots))
+    zero, count, sketch = zeros(LANES), len(texts.keys), texts.sketch
+    n_terms = min(len(slots), len(texts.postings.offsets))
+    work = _workspace(LANES, codes.n_concepts, n_terms, BLOCK, len(texts.vocabulary))
+    in_use = _in_use(texts.vocabulary, texts.codes)
+    for first in range(0, len(queries.shares), LANES):
+        floors, offsets = best.scores[:, 0].copy(), texts.postings.offsets
+        n_terms, lifted = _prepare(queries, first, slots, offsets, sketch, codes, floors, work)
+        residual = load(zero, work.projected, AXES * LANES)
+        margin = load(zero, work.projected, (AXES + 1) * LANES)
+        sketched = lifted and len(sketch.axes) > 0
+        if lifted and not sketched:
+            _compute_products(
+                zero, in_use, texts.vocabulary, texts.codes, work.vectors, work.products
+            )
+        for start in range(0, count, BLOCK):
+            stop, n_candidates = min(start + BLOCK, count), 0
+            _fill_bm25(zero, queries, texts, n_terms, start, stop, work)
+            for text in texts.by_size[start:stop]:
+                bound = load(zero, work.scores, (text - start) * LANES) + margin
+                if sketched:
+                    values = sketch.values[text // LANES, :, text % LANES]
+                    other = sketch.residuals[text] * residual
+                    for axis in range(0, AXES, 2):  # Two sums, so that neither waits on itself.
+                        bound += np.float32(values[axis]) * load(zero, work.projected, axis * LANES)
+                        along = load(zero, work.projected, (axis + 1) * LANES)
+                        other += np.float32(values[axis + 1]) * along
+                    bound += other
+                else:
+                    bound += residual
+                work.candidates[np.uint64(n_candidates)] = text
+                competitive = at_least(bound, load(zero, work.thresholds, 0)) != 0
+                n_candidates += competitive & allowed[np.uint64(text)]
+            _score_candidates(
+                zero, n_candidates, start, lifted, sketched, texts, base, best, first, work
+            )
 
 
 @kernel
-def rank_one(
-    group: QueryGroup,
-    texts: SegmentArrays,
-    slots: Int64Array,
+def rank_singly(
+    queries: Queries,
+    slots: Int32Array,
+    texts: Texts,
+    allowed: BoolArray,
+    base: int,
     codes: WeightedCodes,
-    measure: int,
     best: Heaps,
 ) -> None:
-    """``rank_many`` for a group of one lane, whose products fit the nearest cache."""
-    _scan(zeros(1), group, texts, codes, measure, best, _workspace(texts.postings[0], slots))
+    """``rank_many`` for a few queries. Here the lanes of the bounds are texts.
+
+    The texts with the highest bounds are scored first, so that the threshold rises early.
+    """
+    one, zero, count, sketch = zeros(1), zeros(LANES), len(texts.keys), texts.sketch
+    padded = -(-count // LANES) * LANES
+    work = _workspace(1, codes.n_concepts, len(slots), padded, len(texts.vocabulary))
+    bounds, limit = _aligned(padded), _aligned(LANES)
+    for query in range(len(queries.shares)):
+        floors, offsets = best.scores[:, 0].copy(), texts.postings.offsets
+        n_terms, lifted = _prepare(queries, query, slots, offsets, sketch, codes, floors, work)
+        _fill_bm25(one, queries, texts, n_terms, 0, count, work)
+        work.scores[count:] = 0
+        residual, margin = work.projected[AXES], work.projected[AXES + 1]
+        sketched = lifted and len(sketch.axes) > 0
+        limit[:] = margin if sketched else margin + residual
+        for start in range(0, padded, LANES):
+            bound = load(zero, work.scores, start) + load(zero, limit, 0)
+            if sketched:
+                other = residual * load(zero, sketch.residuals, start)
+                for axis in range(0, AXES, 2):
+                    at = start * AXES + axis * LANES
+                    bound += work.projected[axis] * load(zero, sketch.values, at)
+                    other += work.projected[axis + 1] * load(zero, sketch.values, at + LANES)
+                bound += other
+            store(bounds, start, bound)
+
+        likeliest = empty_heaps(floors[query : query + 1], best.scores.shape[1])
+        for final in (False, True):
+            n_candidates = 0
+            limit[:] = work.thresholds[0]
+            for start in range(0, padded, LANES):
+                reaching = at_least(load(zero, bounds, start), load(zero, limit, 0))
+                while reaching:
+                    text = start + lowest_bit(reaching)
+                    reaching &= reaching - 1
+                    if text < count and allowed[text]:
+                        work.candidates[n_candidates] = text
+                        n_candidates += 1
+                        if not final:
+                            offer(likeliest, 0, bounds[text], text, text)
+                            limit[:] = likeliest.scores[0, 0]
+            if not final:
+                n_candidates = 0
+                for text in likeliest.places[0]:
+                    if text != EMPTY:
+                        work.candidates[n_candidates], bounds[text] = text, np.nan
+                        n_candidates += 1
+            _score_candidates(one, n_candidates, 0, lifted, lifted, texts, base, best, query, work)
 
 
 @kernel
-def _workspace(offsets: Int64Array, slots: Int64Array) -> tuple[Array, Array, Array]:
-    """The span of each stem's postings, and room for a block's scores and rows."""
-    cursors = np.empty((len(slots), 2), np.int64)
-    for term, slot in enumerate(slots):
-        cursors[term, 0], cursors[term, 1] = offsets[max(slot, 0)], offsets[slot + 1]
-    return cursors, np.empty(BLOCK_VALUES, np.float32), np.empty(BLOCK_VALUES, np.uint16)
+def project(
+    bags: Bags,
+    vocabulary: Int32Array,
+    scales: Float32Array,
+    n_fields: int,
+    codes: WeightedCodes,
+    axes: Float32Array,
+) -> Float32Array:
+    """Each text's scaled vector on the axes."""
+    zero, products = zeros(AXES), _aligned(len(vocabulary) * AXES)
+    _compute_products(zero, _in_use(vocabulary, codes), vocabulary, codes, axes, products)
+    projected = np.empty((len(scales) // n_fields, AXES), np.float32)
+    for text in range(len(projected)):
+        store(projected, text * AXES, _sum_products(zero, bags, scales, text, n_fields, products))
+    return projected

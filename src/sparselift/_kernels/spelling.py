@@ -2,9 +2,17 @@
 
 import numpy as np
 
-from sparselift._kernels.jit import kernel
+from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import chain
-from sparselift._types import Array
+from sparselift._types import Array, UInt32Array
+
+
+@inner
+def exact_key(chars: UInt32Array, start: int, stop: int) -> int:
+    key = stop - start
+    for at in range(start, stop):
+        key = chain(key, np.int64(chars[at]))
+    return key
 
 
 @kernel
@@ -12,8 +20,5 @@ def exact_keys(chars: Array, offsets: Array) -> Array:
     """A 64-bit key for each run of code points."""
     keys = np.empty(len(offsets) - 1, np.int64)
     for string in range(len(keys)):
-        key = offsets[string + 1] - offsets[string]
-        for at in range(offsets[string], offsets[string + 1]):
-            key = chain(key, np.int64(chars[at]))
-        keys[string] = key
+        keys[string] = exact_key(chars, offsets[string], offsets[string + 1])
     return keys

@@ -1,19 +1,21 @@
-"""Texts to the two things that an index compares: stems for BM25, and rows of the codes."""
+"""Texts to the two things that an index compares: terms for BM25, and rows of the codes."""
 
-from dataclasses import dataclass
+import re
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 import Stemmer
 
 from sparselift._checks import one_of
 from sparselift._codes.codes import Codes
-from sparselift._kernels import keys, match, rank
-from sparselift._kernels.spelling import exact_keys
-from sparselift._store.strings import offsets_of
-from sparselift._text.tokens import Tokens, batches, pack, tokenise
-from sparselift._threads import map_threads
-from sparselift._types import Array, Int32Array, Int64Array, IntArray
+from sparselift._kernels import bags, keys, terms, words
+from sparselift._kernels.bags import Bags, WeightedCodes
+from sparselift._text.tokens import character_table, tokenise
+from sparselift._types import BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt32Array
+
+VERSION = 2
 
 # By Zipf's law, r / (r + COMMON) is the smooth inverse frequency weight of the word of rank r.
 # It needs no statistics of the texts, so adding one text never changes the vector of another.
@@ -21,124 +23,176 @@ from sparselift._types import Array, Int32Array, Int64Array, IntArray
 COMMON = 100
 _FAMILIAR = 10_000
 _FULL_TABLE = 5000
-VERSION = 2
+_WEAK_PHRASES = 0.8  # The fraction, by length, that only slows a search: they change no accuracy.
+_NOTHING = np.frombuffer(b"", np.uint32)
+
+_STEMMERS = {
+    "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek",
+    "en": "english", "es": "spanish", "et": "estonian", "eu": "basque", "fa": "persian",
+    "fi": "finnish", "fr": "french", "ga": "irish", "hi": "hindi", "hu": "hungarian",
+    "hy": "armenian", "id": "indonesian", "it": "italian", "lt": "lithuanian", "nb": "norwegian",
+    "ne": "nepali", "nl": "dutch", "no": "norwegian", "pl": "polish", "pt": "portuguese",
+    "ro": "romanian", "ru": "russian", "sr": "serbian", "sv": "swedish", "ta": "tamil",
+    "tr": "turkish", "yi": "yiddish",
+}  # fmt: skip
+
+# Accents of Latin, Greek and Cyrillic, and the optional vowels of Hebrew and Arabic.
+_ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u0640\u064b-\u0652]")
+_PLAIN_LETTERS = dict(zip("ıøłđðħæœþ", [*"iolddh", "ae", "oe", "th"], strict=True))
+_ODD_LETTERS = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")
 
 
-class Words(NamedTuple):
-    """The rows of the codes that each text adds up, which may include punctuation."""
+class Analysed(NamedTuple):
+    """Spans of characters count from the start of the first text."""
 
-    rows: IntArray
-    starts: Int64Array
-    repeats: Int64Array
-    """Where a text's different words end, and further occurrences of them begin."""
+    offsets: Int64Array
+    """Where each text starts."""
+    words: words.Words
+    spellings: list[str]
+    terms: terms.Terms
+    rows: Int32Array
+    spans: Int32Array
+    bounds: Int64Array
+    """Those three are as ``bags.list_rows`` gives them."""
 
-    def bags(self, space: str) -> rank.Bags:
-        """The space "concepts" takes a word once, so that no repeated word drowns the others."""
-        return self.rows, self.starts[:-1], self.repeats if space == "concepts" else self.starts[1:]
+    def bags(self, weighting: str) -> Bags:
+        return bags_of(self.rows, self.bounds, weighting)
 
 
-@dataclass(frozen=True)
-class Analysed:
-    """Text ``i`` has the terms ``term_starts[i]:term_starts[i + 1]``."""
-
-    term_starts: Int64Array
-    terms: Int64Array
-    """The key of each word's stem."""
-    term_rows: Int32Array
-    """The same word's row in the codes, or -1."""
-    words: Words
-
-    def take(self, texts: IntArray) -> "Analysed":
-        term_starts, terms = _entries(self.term_starts, texts)
-        starts, words = _entries(self.words.starts, texts)
-        repeats = starts[:-1] + (self.words.repeats - self.words.starts[:-1])[texts]
-        taken = Words(self.words.rows[words], starts, repeats)
-        return Analysed(term_starts, self.terms[terms], self.term_rows[terms], taken)
+def bags_of(rows: Int32Array, bounds: Int64Array, weighting: str) -> Bags:
+    """The weighting "concepts" takes a row once, so that no repeated word drowns the others."""
+    at = bags.DIFFERENT if weighting == "concepts" else bags.ENCODED
+    return Bags(rows, bounds[at], bounds[at + 1])
 
 
 class Analyser:
-    """The codes and the stemmer of an index. Version 1 took row order for frequency."""
+    """The codes and the stemmer of an index.
+
+    Version 1 has one term for each token, its stem, and takes row order for frequency.
+    """
 
     def __init__(self, codes: Codes, language: str | None, version: int = VERSION) -> None:
         self.codes, self.version = codes, version
-        self._ranks = np.arange(len(codes)) if version == 1 else codes._ranks
+        language = _stemmer_for(codes.language) if language == "auto" else language
         self.language = one_of("language", language, [*Stemmer.algorithms(), None])
-        self.n_concepts: int = codes.matrix.shape[1]
-        self._spaces: dict[str, rank.WeightedCodes] = {}
-        self._columns: dict[str, rank.WeightedCodes] = {}
+        self.ranks = np.arange(len(codes), dtype=float) if version == 1 else codes._ranks
+        self.table_share = min(1, len(codes) / _FULL_TABLE)  # A tiny table's order says little.
+        self.trained = codes._phrases is not None
+        self.n_rows = len(codes) + (len(codes._phrases.pairs) if codes._phrases else 0)
+        self._phrases = codes._phrases.table if codes._phrases else keys.empty_table(0)
+        self._weighted: dict[str, WeightedCodes] = {}
 
-    def analyse(self, texts: list[str], n_jobs: int | None) -> Analysed:
-        def one(batch: slice) -> tuple[Array, ...]:
-            tokens = tokenise(texts[batch])
-            rows = self.codes._vocabulary.match(tokens)
-            terms, words = np.flatnonzero(tokens.are_words()), np.flatnonzero(rows >= 0)
-            return (
-                np.diff(terms.searchsorted(tokens.indptr)),
-                self.stems(tokens, terms),
-                whole_words(rows)[terms],
-                np.diff(words.searchsorted(tokens.indptr)),
-                rows[words],
-            )
+    def analyse(self, texts: list[str], *, query: bool = False) -> Analysed:
+        """On the calling thread."""
+        split, table, vocabulary = self.version > 1, character_table(), self.codes._vocabulary
+        if split and self.language == "turkish":
+            texts = [text.replace("I", "\u0131").replace("\u0130", "i") for text in texts]
+        tokens = tokenise(texts)
+        ids = vocabulary.match(tokens)
+        found = words.split_words(
+            tokens.chars,
+            tokens.offsets,
+            tokens.rows,
+            tokens.indptr,
+            ids,
+            table,
+            vocabulary.table,
+            split,
+        )
+        spelt = unicodedata.normalize("NFC", str(found.spelt.data, "utf-32-le"))
+        spellings = spelt.split(" ")[:-1]
+        stems = self._stems(spellings, fold=split and not spelt.isascii())
+        mode = terms.QUERY if query else terms.TEXT
+        listed = terms.list_terms(found, *stems, table, mode if split else terms.STEMS_ONLY)
+        rows = bags.list_rows(
+            tokens.rows,
+            tokens.indptr,
+            ids,
+            found,
+            self._phrases,
+            len(self.codes),
+            self.weighted("concepts").weights,
+        )
+        return Analysed(tokens.offsets, found, spellings, listed, *rows)
 
-        parts = zip(*map_threads(one, batches(texts), n_jobs), strict=True)
-        n_terms, terms, term_rows, n_words, words = map(np.concatenate, parts)
-        starts = offsets_of(n_words)
-        repeats = rank.repeats_last(words, starts, len(self.codes))
-        return Analysed(offsets_of(n_terms), terms, term_rows, Words(words, starts, repeats))
+    def _stems(self, spellings: list[str], fold: bool) -> tuple[UInt32Array, UInt32Array]:
+        """The words' stems without their accents, and with them if they have any."""
+        # A stemmer is not safe to share among threads, and is quick to make.
+        stem = Stemmer.Stemmer(self.language, 0).stemWords if self.language else list
+        if not fold:
+            return _code_points(stem(spellings)), _NOTHING
+        bare = _without_accents(spellings)
+        accented = [word * (word != plain) for word, plain in zip(spellings, bare, strict=True)]
+        return _code_points(stem(bare)), _code_points(_without_accents(stem(accented)))
 
-    def stems(self, tokens: Tokens, positions: IntArray) -> Array:
-        """The keys of the stems of these tokens."""
-        numbers, firsts = keys.number(tokens.keys[positions])
-        spelt = tokens.spell(positions[firsts])
-        if self.language:  # A stemmer is not safe to share among threads, and is quick to make.
-            spelt = Stemmer.Stemmer(self.language, 0).stemWords(spelt)
-        return exact_keys(*pack(spelt))[numbers]
+    def rarity(self, rows: IntArray) -> Float64Array:
+        """Near 0 for the commonest words, ½ at rank ``COMMON``, and 1 for a word with no code."""
+        ranks = self.ranks[rows] + 1
+        return np.where(rows < 0, 1, ranks / (ranks + COMMON * self.table_share))
 
-    def rarity(self, rows: IntArray, common: float = COMMON) -> Array:
-        """Near 0 for the commonest words, ½ at rank ``common``, and 1 for a word with no code."""
-        common *= min(1, len(self.codes) / _FULL_TABLE)  # A tiny table's order says little.
-        return np.where(rows < 0, 1, (self._ranks[rows] + 1) / (self._ranks[rows] + 1 + common))
-
-    def familiarity(self, rows: IntArray) -> Array:
+    def familiarity(self, rows: IntArray) -> Float64Array:
         """Near 1 for everyday words, and 0 for a word with no code."""
-        return np.where(rows < 0, 0, _FAMILIAR / (_FAMILIAR + 1 + self._ranks[rows]))
+        return np.where(rows < 0, 0, _FAMILIAR / (_FAMILIAR + 1 + self.ranks[rows]))
 
-    def space(self, name: str) -> rank.WeightedCodes:
-        """The codes weighted by rarity ("concepts"), as they are ("cosine"), or 0/1 ("binary")."""
-        if name not in self._spaces:
-            matrix = self.codes.binary if name == "binary" else self.codes.matrix
-            weights = self.rarity(np.arange(len(self.codes)), COMMON if name == "concepts" else 0)
-            self._spaces[name] = (
-                matrix.indptr,
-                matrix.indices,
-                matrix.data,
-                weights.astype(np.float32),
+    def lengths(self, found: Analysed) -> Float64Array:
+        """Two rows: the sum of the rarities of each text's tokens, and its everyday part."""
+        columns, count = found.words.columns, len(found.offsets) - 1
+        rows, owner = columns[:, words.ROW], owners(found.words.starts)
+        rarity = self.rarity(rows) * (columns[:, words.FLAGS] & words.LATER == 0)
+        parts = rarity, rarity * self.familiarity(rows)
+        return np.array([np.bincount(owner, part, count) for part in parts], float)
+
+    def weighted(self, weighting: str) -> WeightedCodes:
+        """The codes for the default score ("concepts"), as they are ("cosine"), or 0/1 ("binary").
+
+        Codes with phrases were trained on sentences, so their lengths already say how much each
+        word matters. Others are weighted by rarity. The 0/1 codes have no phrases.
+        """
+        if weighting not in self._weighted:
+            matrix = self.codes.binary if weighting == "binary" else self.codes._entries
+            indptr = np.pad(matrix.indptr, (0, self.n_rows - matrix.shape[0]), "edge")
+            weights = np.ones(self.n_rows, np.float32)
+            if weighting == "concepts" and not self.trained:
+                weights[:] = self.rarity(np.arange(len(weights)))
+            elif weighting == "concepts" and self.codes._phrases:
+                weights[len(self.codes) :] = _strong(self.codes._phrases.matrix)
+            n_concepts = -(-matrix.shape[1] // bags.PADDING) * bags.PADDING
+            self._weighted[weighting] = WeightedCodes(
+                indptr, matrix.indices, matrix.data, weights, n_concepts
             )
-        return self._spaces[name]
-
-    def columns(self, name: str) -> rank.WeightedCodes:
-        """The same space in CSC form."""
-        if name not in self._columns:
-            matrix = self.codes.binary.tocsc() if name == "binary" else self.codes._columns
-            self._columns[name] = matrix.indptr, matrix.indices, matrix.data, self.space(name)[3]
-        return self._columns[name]
+        return self._weighted[weighting]
 
 
-def whole_words(rows: IntArray) -> Array:
-    """Give every token of a word such as "e-mail" the row that only its first token has."""
-    joined = rows == match.JOINED
-    if not joined.any():
-        return rows
-    return rows[np.maximum.accumulate(np.where(joined, 0, np.arange(len(rows))))]
+def _strong(phrases: sp.csr_matrix) -> BoolArray:
+    squares = np.diff(np.append(0, np.cumsum(phrases.data**2, dtype=float))[phrases.indptr])
+    return (
+        squares >= np.quantile(squares, _WEAK_PHRASES, method="lower")
+        if len(squares)
+        else squares > 0
+    )
 
 
-def _entries(starts: Int64Array, rows: IntArray) -> tuple[Array, Array]:
-    """The offsets that these rows of a ragged array would have alone, and their entries."""
-    sizes = np.diff(starts)[rows]
-    offsets = offsets_of(sizes)
-    return offsets, np.arange(offsets[-1]) + np.repeat(starts[rows] - offsets[:-1], sizes)
+def _stemmer_for(code: str | None) -> str | None:
+    name = _STEMMERS.get(code or "en")
+    return name if name in Stemmer.algorithms() else None
 
 
-def owners(starts: Int64Array) -> Array:
+def _code_points(strings: list[str]) -> UInt32Array:
+    """Each followed by a space."""
+    return np.frombuffer(" ".join([*strings, ""]).encode("utf-32-le"), np.uint32)
+
+
+def _without_accents(spellings: list[str]) -> list[str]:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", " ".join([*spellings, ""])))
+    bare = _ODD_LETTERS.sub(lambda letter: _PLAIN_LETTERS[letter[0]], bare)
+    return unicodedata.normalize("NFC", bare).split(" ")[:-1]
+
+
+def owners(starts: IntArray) -> Int64Array:
     """The row that each entry of a ragged array belongs to."""
     return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def ranges(starts: IntArray, sizes: IntArray) -> Int64Array:
+    """So many consecutive numbers from each start, end to end."""
+    return np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)

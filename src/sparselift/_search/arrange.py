@@ -1,11 +1,10 @@
 """Which segments to build after an edit, so that there are few and each text is rebuilt rarely."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from sparselift._search.analysis import Analyser
 from sparselift._search.segment import MOST_TEXTS, Records, Segment
 from sparselift._threads import map_threads
 
@@ -17,7 +16,7 @@ _MOST_CHARS = MOST_TEXTS * _LEAST_CHARS
 def arrange(
     segments: Sequence[Segment],
     new: Records,
-    analyser: Analyser,
+    build: Callable[[Records, int | None], Segment],
     n_jobs: int | None,
     *,
     purge: bool = False,
@@ -42,11 +41,11 @@ def arrange(
 
     parts = _parts(waiting.texts)
 
-    def build(part: slice) -> Segment:
+    def build_part(part: slice) -> Segment:
         records = Records(waiting.ids[part], waiting.texts[part], waiting.fields[part])
-        return Segment.build(records, analyser, n_jobs if len(parts) == 1 else 1)
+        return build(records, n_jobs if len(parts) == 1 else 1)
 
-    kept += map_threads(build, parts, n_jobs)
+    kept += map_threads(build_part, parts, n_jobs)
     return tuple(sorted(kept, key=lambda segment: -segment.size))
 
 

@@ -1,131 +1,152 @@
-"""Near-duplicate pairs: texts that agree in their words and in their concepts.
+"""Near-duplicates: texts that agree in their words and in their concepts.
 
 The similarity is the mean of two cosines, of TF-IDF over stems and of concepts. Concepts alone
 would pair "fly to Boston" with "fly to Denver". To reach t, the first must reach 2t − 1, which
-prefix filtering finds without comparing every pair.
+prefix filtering finds without comparing every pair. Neither cosine sees a "not" or a reversal as
+much of a change, so those are checked apart.
 """
 
-from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import scipy.sparse as sp
 
-from sparselift._kernels.near_pairs import near_pairs, suffix_norms
-from sparselift._search.analysis import Analyser, owners
+from sparselift._kernels import bags, terms, words
+from sparselift._kernels.near_pairs import DIGITS, Compared, Prefixes, near_pairs, suffix_norms
+from sparselift._search.analysis import VERSION, Analyser, owners
 from sparselift._search.ids import in_order
 from sparselift._search.results import Duplicate, Id
-from sparselift._search.scoring import idf
-from sparselift._search.segment import Segment
+from sparselift._search.segment import Records
+from sparselift._search.snapshot import Snapshot
+from sparselift._store.strings import offsets_of
+from sparselift._text.tokens import batches, tokenise
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array, BoolArray, IntArray
+from sparselift._types import Array, BoolArray, Float64Array, Int64Array
 
-_ROWS_A_JOB = 2048
-_PAIRS_AT_ONCE = 8192
-_DIGITS = 5  # Scores are rounded to what float32 can vouch for.
+_TEXTS_AT_ONCE = 2048
+_NEGATIONS = (
+    "not n't no never without nothing nobody none neither nor cannot unable dont doesnt didnt cant "
+    "couldnt wont wouldnt shouldnt isnt arent wasnt werent hasnt havent hadnt"
+)
 
 
-def find_duplicates(
-    segments: Sequence[Segment],
-    allowed: Sequence[BoolArray],
-    analyser: Analyser,
-    threshold: float,
-    n_jobs: int | None,
+def duplicate_pairs(
+    snapshot: Snapshot, allowed: list[BoolArray], threshold: float, n_jobs: int
 ) -> list[Duplicate]:
-    rows = [np.flatnonzero(mask) for mask in allowed]
-    ids = [id for segment, own in zip(segments, rows, strict=True) for id in segment.ids(own)]
-    stems, words = _stem_rows(segments, rows), _word_rows(segments, rows, analyser)
-    originals, copies = _copies(ids, stems, words)
-    ids, stems, words = [ids[row] for row in originals], stems[originals], words[originals]
-    cutoff = max(2 * threshold - 1 - 2 * 10.0**-_DIGITS, 1e-9)
-    indptr, columns = stems.indptr.astype(np.int64), stems.indices.astype(np.int32)
-    lengths = suffix_norms(indptr, stems.data)
-    heads = sp.csr_matrix((lengths * (lengths >= cutoff), columns, indptr), stems.shape).tocsc()
-    heads.eliminate_zeros()
-    prefixes = heads.indptr.astype(np.int64), heads.indices.astype(np.int32), heads.data
+    ids, (firsts, seconds, scores) = _links(snapshot, allowed, threshold, False, n_jobs)
+    order = np.lexsort((seconds, firsts, -scores))
+    both = (map(ids.__getitem__, side[order].tolist()) for side in (firsts, seconds))
+    return list(map(Duplicate, *both, scores[order].tolist()))
 
-    def run(batch: slice) -> list[Duplicate]:
-        near = near_pairs(
-            batch.start, batch.stop, (indptr, columns, stems.data, lengths), prefixes, cutoff
-        )
-        found = []
-        for part in spans(len(near), _PAIRS_AT_ONCE):
-            left, right, lexical = map(np.array, zip(*near[part], strict=True))
-            lifted = _cosines(words, analyser.codes.matrix, left, right)
-            scores = ((lexical + np.where(np.isnan(lifted), lexical, lifted)) / 2).round(_DIGITS)
-            for at in np.flatnonzero(scores >= threshold).tolist():
-                first, second = sorted([ids[left[at]], ids[right[at]]], key=in_order)
-                found.append(Duplicate(first, second, float(scores[at])))
-        return found
 
-    pairs = [
-        pair for part in map_threads(run, spans(len(ids), _ROWS_A_JOB), n_jobs) for pair in part
-    ]
-    return sorted(
-        copies + pairs, key=lambda pair: (-pair.score, in_order(pair.first), in_order(pair.second))
+def duplicate_groups(
+    snapshot: Snapshot, allowed: list[BoolArray], threshold: float, n_jobs: int
+) -> list[list[Id]]:
+    """Leader clustering, in order of id. Texts are compared only with leaders, so none chain."""
+    ids, (firsts, seconds, _) = _links(snapshot, allowed, threshold, True, n_jobs)
+    leaders = np.arange(len(ids))
+    leaders[seconds] = firsts
+    leaders = leaders[leaders].tolist()  # A copy follows its original.
+    groups: dict[int, list[Id]] = {}
+    for text in np.sort(seconds).tolist():
+        groups.setdefault(leaders[text], [ids[leaders[text]]]).append(ids[text])
+    return [groups[leader] for leader in sorted(groups, key=lambda at: (-len(groups[at]), at))]
+
+
+def _links(
+    snapshot: Snapshot, allowed: list[BoolArray], threshold: float, leaders: bool, n_jobs: int
+) -> tuple[list[Id], tuple[Int64Array, Int64Array, Float64Array]]:
+    """The ids in order; and the places among them of each pair's texts, and its similarity."""
+    records, analyser = Records([], [], []), snapshot.analyser
+    for segment, mask in zip(snapshot.segments, allowed, strict=True):
+        records.extend(segment.records(np.flatnonzero(mask)))
+    order = sorted(range(len(records.ids)), key=lambda at: in_order(records.ids[at]))
+    if analyser.version < VERSION:
+        analyser = Analyser(analyser.codes, analyser.language)
+    originals, copies, compared = _compared([records.texts[at] for at in order], analyser, n_jobs)
+
+    cutoff = max(2 * threshold - 1 - 2 * 10.0**-DIGITS, 1e-9)
+    room = np.bincount(compared.columns, compared.norms >= cutoff * 0.99, 1).astype(np.int64)
+    starts = offsets_of(room)
+    prefixes = Prefixes(
+        starts, starts[:-1].copy(), np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
     )
+    codes, links = analyser.weighted("concepts"), [np.reshape(copies, (-1, 3))]
+    for part in spans(len(originals), _TEXTS_AT_ONCE):
+        found = near_pairs(
+            part.start, part.stop, compared, prefixes, codes, threshold, cutoff, leaders
+        )
+        links.append(np.reshape(found, (-1, 3)))
+        links[-1][:, :2] = originals[links[-1][:, :2].astype(np.int64)]
+    firsts, seconds, scores = np.concatenate(links).T
+    return [records.ids[at] for at in order], (firsts.astype(int), seconds.astype(int), scores)
 
 
-def _copies(
-    ids: list[Id], stems: sp.csr_matrix, words: sp.csr_matrix
-) -> tuple[list[int], list[Duplicate]]:
-    """One row for each different bag of words, and its pairs with the others of that bag.
+def _compared(
+    texts: list[str], analyser: Analyser, n_jobs: int
+) -> tuple[Int64Array, list[tuple[int, int, float]], Compared]:
+    """The first text with each sequence of words, its pairs with its copies, and those firsts.
 
     All pairs among ten thousand replies of "thanks" would not fit in memory.
     """
-    rng, hashes = np.random.default_rng(0), np.zeros(len(ids), np.uint64)
-    for rows in (stems, words):
-        of_column = rng.integers(1 << 64, size=rows.shape[1], dtype=np.uint64)
-        entries = of_column[rows.indices] * (rows.data.view(np.uint32) * np.uint64(2) + 1)
-        hashes += np.diff(np.append(np.uint64(0), entries.cumsum())[rows.indptr])
-    worded, bags = np.flatnonzero(np.diff(stems.indptr)).tolist(), hashes.tolist()
-    originals: dict[int, int] = {}
+    negations, codes = tokenise([_NEGATIONS]).keys, analyser.weighted("concepts")
+
+    def one(batch: slice) -> tuple[Array, ...]:
+        found = analyser.analyse(texts[batch])
+        held, owner = found.bags("concepts"), owners(found.words.starts)
+        return (
+            found.words.keys.copy(),
+            found.terms.keys[found.terms.columns[:, terms.KIND] == terms.STEM],
+            found.words.columns[:, words.FLAGS] & words.WHOLE == 0,
+            np.diff(found.words.starts),
+            np.bincount(owner[np.isin(found.words.keys, negations)], minlength=len(held.starts)),
+            found.rows.copy(),
+            held.stops - found.bounds[bags.ENCODED],
+            held.stops - held.starts,
+            np.sqrt(bags.squared_lengths(held, codes, 1)),
+        )
+
+    parts = zip(*map_threads(one, batches(texts), n_jobs), strict=True)
+    spelt, stems, simple, n_words, negated, rows, n_rows, n_different, lengths = map(
+        np.concatenate, parts
+    )
+    starts, row_stops = offsets_of(n_words), n_rows.cumsum()
+    firsts: dict[bytes, int] = {}
     copies = []
-    for row in sorted(worded, key=lambda row: in_order(ids[row])):
-        if (first := originals.setdefault(bags[row], row)) != row:
-            copies.append(Duplicate(ids[first], ids[row], 1.0))
-    return list(originals.values()), copies
+    for text, (start, stop) in enumerate(pairwise(starts.tolist())):
+        if start < stop and (first := firsts.setdefault(spelt[start:stop].tobytes(), text)) != text:
+            copies.append((first, text, 1.0))
+    originals = np.array(list(firsts.values()), np.int64)
+
+    columns, tfidf = _tfidf(stems, starts)
+    tfidf, in_order = tfidf[originals], offsets_of(simple)[starts]
+    indptr = tfidf.indptr.astype(np.int64)
+    compared = Compared(
+        indptr,
+        tfidf.indices.astype(np.int32),
+        tfidf.data,
+        suffix_norms(indptr, tfidf.data),
+        bags.Bags(rows, (row_stops - n_different)[originals], row_stops[originals]),
+        lengths[originals],
+        bags.Bags(columns[simple], in_order[originals], in_order[originals + 1]),
+        negated[originals],
+    )
+    return originals, copies, compared
 
 
-def _stem_rows(segments: Sequence[Segment], rows: Sequence[Array]) -> sp.csr_matrix:
-    """Unit TF-IDF rows, with the rarest stem in the first column."""
-    vocabulary = np.unique(np.concatenate([segment.terms for segment in segments]))
-    places = [vocabulary.searchsorted(segment.terms) for segment in segments]
-    frequencies = np.zeros(len(vocabulary), np.int64)
-    for segment, at in zip(segments, places, strict=True):
-        frequencies[at] += segment.frequencies[:-1]
-    columns = np.argsort(np.argsort(frequencies, kind="stable"))
-    weights = idf(frequencies, sum(segment.size for segment in segments)).astype(np.float32)
-    blocks = []
-    for segment, at, own in zip(segments, places, rows, strict=True):
-        offsets, texts, counts = segment.postings
-        terms, shape = at[owners(offsets)], (len(segment.keys), len(vocabulary))
-        blocks.append(sp.csr_matrix((counts * weights[terms], (texts, columns[terms])), shape)[own])
-    stems = sp.vstack(blocks, format="csr")
-    stems.sort_indices()
-    owner = owners(stems.indptr)
-    stems.data /= np.sqrt(np.bincount(owner, stems.data**2))[owner]
-    return stems
-
-
-def _word_rows(
-    segments: Sequence[Segment], rows: Sequence[Array], analyser: Analyser
-) -> sp.csr_matrix:
-    """Each text's weights for the rows of the codes."""
-    weights, blocks = analyser.space("concepts")[3], []
-    for segment, own in zip(segments, rows, strict=True):
-        words, starts, repeats = segment.words
-        first = np.arange(len(words)) < repeats[owners(starts)]
-        entries = weights[words] * first, words, starts
-        blocks.append(sp.csr_matrix(entries, (len(segment.keys), len(weights)))[own])
-    return sp.vstack(blocks, format="csr")
-
-
-def _cosines(words: sp.csr_matrix, codes: sp.csr_matrix, left: IntArray, right: IntArray) -> Array:
-    """The cosine of each pair's concepts, or NaN where a text has none."""
-    texts, which = np.unique([left, right], return_inverse=True)
-    vectors = (words[texts] @ codes).astype(np.float64)
-    vectors.sort_indices()
-    lengths = np.sqrt(np.ravel(vectors.multiply(vectors).sum(axis=1)))
-    lengths[lengths == 0] = np.nan
-    a, b = which.reshape(2, -1)
-    return np.ravel(vectors[a].multiply(vectors[b]).sum(axis=1)) / (lengths[a] * lengths[b])
+def _tfidf(stems: Int64Array, starts: Int64Array) -> tuple[Array, sp.csr_matrix]:
+    """Each stem's column, the rarest first; and each text's unit row."""
+    distinct, numbers = np.unique(stems, return_inverse=True)
+    shape = len(starts) - 1, max(len(distinct), 1)
+    counts = sp.csr_matrix((np.ones(len(stems), np.float32), numbers, starts), shape, copy=True)
+    counts.sum_duplicates()
+    frequencies = np.bincount(counts.indices, minlength=shape[1])
+    column_of = frequencies.argsort(kind="stable").argsort().astype(np.int32)
+    values = (
+        counts.data * np.log1p((shape[0] - frequencies + 0.5) / (frequencies + 0.5))[counts.indices]
+    )
+    owner = owners(counts.indptr)
+    values /= np.sqrt(np.bincount(owner, values**2))[owner]
+    rows = sp.csr_matrix((values, column_of[counts.indices], counts.indptr), shape, np.float32)
+    rows.sort_indices()
+    return column_of[numbers], rows

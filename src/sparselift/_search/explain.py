@@ -1,127 +1,105 @@
 """Split a hit's score among pairs of a query word and a text word."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
-from sparselift._kernels import match, rank
-from sparselift._search.analysis import Analyser, whole_words
+from sparselift._search.analysis import Analyser, ranges
+from sparselift._search.credit import Credit, Entries
 from sparselift._search.results import Hit, Match
-from sparselift._search.scoring import SCORES, Blend, Queries
-from sparselift._text.tokens import tokenise
-from sparselift._threads import spans
-from sparselift._types import Array, Float32Array, Float64Array, Int64Array, IntArray
+from sparselift._types import FloatArray, IntArray
 
 MOST_MATCHES = 1000  # Two long texts have millions.
-_PAIRS_AT_ONCE = 1 << 20
+MOST_WORDS = 500  # On each side, only those that add most are paired, so that time stays linear.
 
 
-@dataclass(frozen=True)
-class _Words:
-    """The different words of a text, in the order in which they first occur."""
+class _Words(NamedTuple):
+    """The different words and phrases of a text, in the order in which they first occur."""
 
     text: str
-    spans: list[list[int]]
-    stems: Int64Array
-    """The key of each word's stem; 0 for punctuation."""
-    counts: IntArray
-    rarities: Float64Array
-    vectors: Float32Array
-    """What each word adds to the text's vector, all its occurrences together."""
-    rows: IntArray
+    spans: IntArray
+    vectors: sp.csr_matrix
+    """What each adds, all its occurrences together: to the concepts, then to the query's terms."""
 
     @classmethod
-    def of(cls, text: str, analyser: Analyser, space: str) -> "_Words":
-        tokens = tokenise([text])
-        rows, places = analyser.codes._vocabulary.match(tokens), tokens.spans(0)
-        stems = analyser.stems(tokens, np.arange(len(rows))) * tokens.are_words()
-        for at in np.flatnonzero(rows == match.JOINED)[::-1]:  # "e" stands for all of "e-mail".
-            places[at - 1, 1] = places[at, 1]
-        whole = whole_words(rows)
-        kinds = np.column_stack([tokens.keys, rows, whole])
-        _, firsts, counts = np.unique(kinds, axis=0, return_index=True, return_counts=True)
-        order = np.argsort(firsts)
-        firsts, counts = firsts[order], counts[order]
-        indptr, concepts, values, weights = analyser.space(space)
-        vectors = np.zeros((len(firsts), analyser.n_concepts), np.float32)
-        times: Array = counts
-        if space == "concepts":  # As in `Words.bags`.
-            times = np.isin(np.arange(len(firsts)), np.unique(rows[firsts], return_index=True)[1])
-        for vector, row, count in zip(vectors, rows[firsts], times, strict=True):
-            if row >= 0:
-                code = slice(indptr[row], indptr[row + 1])
-                vector[concepts[code]] = count * weights[row] * values[code]
-        rows = whole[firsts]
-        return cls(
-            text,
-            places[firsts].tolist(),
-            stems[firsts],
-            counts,
-            analyser.rarity(rows),
-            vectors,
-            rows,
+    def of(
+        cls, text: str, entries: Entries, analyser: Analyser, weighting: str, n_terms: int
+    ) -> "_Words":
+        numbers: dict[tuple[int, str], int] = {}
+        words = np.array(
+            [
+                numbers.setdefault((string, text[start:end].casefold()), len(numbers))
+                for string, (start, end) in zip(
+                    entries.strings.tolist(), entries.spans.tolist(), strict=True
+                )
+            ],
+            np.int64,
         )
-
-    def written(self, word: int) -> str:
-        start, end = self.spans[word]
-        return self.text[start:end]
-
-
-def explained(
-    hits: list[Hit], query: str, number: int, queries: Queries, analyser: Analyser, blend: Blend
-) -> list[Hit]:
-    """The hits of query ``number``, with their matches."""
-    space, measure = SCORES[blend.score]
-    wanted = _Words.of(query, analyser, space)
-    term_weights = _term_weights(wanted, number, queries, analyser, blend)
-
-    def matches(text: str) -> tuple[Match, ...]:
-        found = _Words.of(text, analyser, space)
-        intercept, slope = blend.length_norm
-        length_norm = intercept + slope * (found.rarities @ (found.counts * (found.stems != 0)))
-        scale = queries.shares[number]
-        if measure == rank.COSINE:
-            lengths = np.linalg.norm(wanted.vectors.sum(0)) * np.linalg.norm(found.vectors.sum(0))
-            scale /= lengths or 1
-        pairs: list[tuple[float, float, int, int]] = []
-        for part in spans(len(wanted.stems), 1 + _PAIRS_AT_ONCE // (1 + len(found.stems))):
-            repeats = (wanted.stems[part, None] == found.stems) * found.counts
-            lexical = repeats * (term_weights[part] / (repeats.sum(axis=1) + length_norm))[:, None]
-            weights = lexical + scale * (wanted.vectors[part] @ found.vectors.T)
-            pairs += [
-                (float(weights[i, j]), lexical[i, j], part.start + i, j)
-                for i, j in _strongest(weights)
-            ]
-        pairs.sort(key=lambda pair: (-pair[0], pair[2:]))
-        return tuple(describe(found, *pair) for pair in pairs[:MOST_MATCHES])
-
-    def describe(found: _Words, weight: float, lexical: float, i: int, j: int) -> Match:
-        shared = queries.shares[number] * wanted.vectors[i] * found.vectors[j]
-        concept = analyser.codes.names[shared.argmax()] if shared.any() else None
-        start, end = found.spans[j]
-        return Match(
-            wanted.written(i), found.written(j), start, end, bool(lexical), concept, weight
+        codes, coded = analyser.weighted(weighting), entries.features < analyser.n_rows
+        rows = entries.features[coded]
+        sizes = codes.indptr[rows + 1] - codes.indptr[rows]
+        at = ranges(codes.indptr[rows], sizes)
+        values = codes.values[at] * np.repeat(entries.factors[coded] * codes.weights[rows], sizes)
+        cells = (
+            np.append(np.repeat(words[coded], sizes), words[~coded]),
+            np.append(
+                codes.concepts[at], entries.features[~coded] - analyser.n_rows + codes.n_concepts
+            ),
         )
+        shape = len(numbers), codes.n_concepts + n_terms
+        vectors = sp.csr_matrix((np.append(values, entries.factors[~coded]), cells), shape)
+        return cls(text, entries.spans[np.unique(words, return_index=True)[1]], vectors)
 
-    return [replace(hit, matches=matches(hit.text)) for hit in hits]
+    def strongest(self, other: "_Words") -> "_Words":
+        """Those that add most to the product with the other side."""
+        if len(self.spans) <= MOST_WORDS:
+            return self
+        added = self.vectors @ np.ravel(other.vectors.sum(axis=0))
+        kept = np.sort(np.argpartition(-added, MOST_WORDS)[:MOST_WORDS])
+        return _Words(self.text, self.spans[kept], self.vectors[kept])
+
+    def written(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.spans.tolist()]
 
 
-def _strongest(weights: Array) -> list[list[int]]:
-    """The rows and columns of the largest weights above zero."""
+def matches_of(
+    query: str, hits: list[Hit], credit: Credit, analyser: Analyser, weighting: str
+) -> Iterator[tuple[Match, ...]]:
+    """Those of each hit, the strongest first."""
+    n_terms = int(credit.query.features.max(initial=analyser.n_rows)) + 1 - analyser.n_rows
+    wanted = _Words.of(query, credit.query, analyser, weighting, n_terms)
+    n_fields, n_concepts = credit.by_field.shape[1], analyser.weighted(weighting).n_concepts
+    for first, hit in zip(range(0, len(hits) * n_fields, n_fields), hits, strict=True):
+        own = credit.hits.take(slice(*credit.hits.strings.searchsorted([first, first + n_fields])))
+        # In a hit's text, a newline follows each field that is not empty.
+        newlines = np.cumsum([0, *(np.diff(credit.offsets[first : first + n_fields]) > 0)])
+        spans = own.spans + (newlines[own.strings - first] - credit.offsets[first])[:, None]
+        found = _Words.of(hit.text, own._replace(spans=spans), analyser, weighting, n_terms)
+        sides = wanted.strongest(found), found.strongest(wanted)
+        yield tuple(_pairs(*sides, n_concepts, analyser.codes.names))
+
+
+def _pairs(
+    wanted: _Words, found: _Words, n_concepts: int, names: tuple[str, ...]
+) -> Iterator[Match]:
+    columns = np.intersect1d(wanted.vectors.indices, found.vectors.indices)
+    left, right = (side.vectors[:, columns].toarray() for side in (wanted, found))
+    edge = columns.searchsorted(n_concepts)
+    lexical = left[:, edge:] @ right[:, edge:].T
+    weights = lexical + left[:, :edge] @ right[:, :edge].T
+    query_words, text_words, spans = wanted.written(), found.written(), found.spans.tolist()
+    for i, j in _strongest(weights):
+        shared = left[i, :edge] * right[j, :edge]
+        concept = names[columns[shared.argmax()]] if shared.any() else None
+        start, end = spans[j]
+        weight = float(weights[i, j])
+        yield Match(query_words[i], text_words[j], start, end, bool(lexical[i, j]), concept, weight)
+
+
+def _strongest(weights: FloatArray) -> list[list[int]]:
+    """The rows and columns of the largest weights above zero, in order."""
     cells = np.flatnonzero(weights)
-    if len(cells) > MOST_MATCHES:
-        cells = cells[np.argpartition(-weights.ravel()[cells], MOST_MATCHES)[:MOST_MATCHES]]
-    return np.column_stack(np.unravel_index(cells, weights.shape)).tolist()
-
-
-def _term_weights(
-    wanted: _Words, number: int, queries: Queries, analyser: Analyser, blend: Blend
-) -> Array:
-    """Each query word's part of its stem's BM25 weight."""
-    starts, terms, weights = queries.terms
-    own = slice(starts[number], starts[number + 1])
-    of_stem = dict(zip(queries.vocabulary[terms[own]].tolist(), weights[own], strict=True))
-    parts = wanted.counts * analyser.rarity(wanted.rows, blend.common)
-    _, stems = np.unique(wanted.stems, return_inverse=True)
-    whole = np.array([of_stem.get(stem, 0) for stem in wanted.stems.tolist()])
-    return whole * parts / np.bincount(stems, parts)[stems]
+    cells = cells[np.argsort(-weights.ravel()[cells], kind="stable")[:MOST_MATCHES]]
+    return np.column_stack(np.divmod(cells, weights.shape[1])).tolist()

@@ -10,15 +10,16 @@ from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+import scipy.sparse as sp
 
 from sparselift._checks import as_list
 from sparselift._errors import InputError, OptionError
 from sparselift._store import store
-from sparselift._store.strings import Strings
-from sparselift._types import Array, BoolArray, Int32Array, IntArray
+from sparselift._store.strings import Strings, offsets_of
+from sparselift._types import Array, BoolArray, Int32Array, Int64Array, IntArray
 
 Fields: TypeAlias = dict[str, Any]
-Test: TypeAlias = Callable[[Any], object]
+Test: TypeAlias = Callable[[Any], object] | set[Any]
 
 _ABSENT = -1
 
@@ -81,7 +82,7 @@ def _test(name: str, wanted: Any) -> Test:
             f"where[{name!r}] must be a value, a list of values or a function of the value; "
             f"got {reprlib.repr(wanted)}."
         )
-    return set(values).__contains__
+    return set(values)
 
 
 @dataclass(frozen=True)
@@ -98,13 +99,33 @@ class Column:
         parsed = json.loads(f"[{','.join(self.listed.tolist())}]")
         return [tuple(value) if isinstance(value, list) else value for value in parsed]
 
+    @cached_property
+    def _items(self) -> tuple[dict[Any, int], Int32Array, Int64Array]:
+        """An inverted index: each different item's number, and the texts that have each number."""
+        lists = [value if isinstance(value, tuple) else (value,) for value in self.values]
+        numbers: dict[Any, int] = {}
+        flat = [numbers.setdefault(item, len(numbers)) for items in lists for item in items]
+        indptr = offsets_of(np.array([*map(len, lists), 0]))  # The last stands for _ABSENT.
+        shape = len(lists) + 1, max(len(numbers), 1)
+        by_value = sp.csr_matrix((np.ones(len(flat), bool), flat, indptr), shape)
+        by_item = by_value[self.choices].tocsc()
+        return numbers, by_item.indices, by_item.indptr
+
     def passing(self, test: Test, among: BoolArray) -> BoolArray:
         """Which of the texts ``among`` have a value, or an item in a list, that passes."""
+        if isinstance(test, set):
+            numbers, texts, starts = self._items
+            found = np.zeros(len(among), bool)
+            for item in numbers.keys() & test:
+                found[texts[starts[numbers[item]] : starts[numbers[item] + 1]]] = True
+            return among & found
         passes = np.zeros(len(self.values) + 1, bool)  # The last stands for _ABSENT.
         passes[self.choices[among]], passes[_ABSENT] = True, False
-        for choice in np.flatnonzero(passes).tolist():
-            value = self.values[choice]
-            passes[choice] = any(map(test, value if isinstance(value, tuple) else [value]))
+        held = np.flatnonzero(passes)
+        passes[held] = [
+            any(map(test, value)) if isinstance(value, tuple) else bool(test(value))
+            for value in map(self.values.__getitem__, held.tolist())
+        ]
         return among & passes[self.choices]
 
     def pack(self, name: str) -> dict[str, Array]:
@@ -122,9 +143,9 @@ class Column:
         return column
 
 
-def columns_of(rows: Sequence[Fields]) -> dict[str, Column]:
+def columns_of(rows: Sequence[Fields], but: Sequence[str]) -> dict[str, Column]:
     columns = {}
-    for name in dict.fromkeys(name for row in rows for name in row):
+    for name in dict.fromkeys(name for row in rows for name in row if name not in but):
         places: dict[str, int] = {}
         choices = [
             places.setdefault(json.dumps(row[name]), len(places)) if name in row else _ABSENT

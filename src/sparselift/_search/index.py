@@ -1,33 +1,35 @@
 """The search index."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
-import Stemmer
 
 from sparselift._checks import as_texts, whole_number
 from sparselift._codes.bundled import CodesSource, resolve_codes
 from sparselift._codes.codes import Codes
 from sparselift._errors import InputError, OptionError, listing
-from sparselift._search.analysis import VERSION, Analyser
-from sparselift._search.arrange import arrange
-from sparselift._search.duplicates import find_duplicates
-from sparselift._search.explain import explained
-from sparselift._search.fields import as_fields, as_tests
-from sparselift._search.ids import as_ids, is_id, keys_of
+from sparselift._search import index_file
+from sparselift._search.analysis import Analyser
+from sparselift._search.duplicates import duplicate_groups, duplicate_pairs
+from sparselift._search.fields import as_fields
+from sparselift._search.ids import as_ids, is_id
 from sparselift._search.results import Document, Duplicate, Hit, Id
-from sparselift._search.retrieve import best_places, hits_at, records_at
-from sparselift._search.scoring import Blend, Queries
-from sparselift._search.segment import MOST_TEXTS, Records, Segment
+from sparselift._search.retrieve import Search
+from sparselift._search.scoring import Blend
+from sparselift._search.segment import Records
+from sparselift._search.snapshot import Snapshot
+from sparselift._search.text_fields import TextFields
 from sparselift._store import store
 from sparselift._store.lock import locked
 from sparselift._threads import thread_count
-from sparselift._types import BoolArray, Int64Array, StrPath
+from sparselift._types import Int64Array, StrPath
+
+Texts: TypeAlias = Iterable[str] | Iterable[Mapping[str, str | None]]
 
 
 class Index:
@@ -40,8 +42,11 @@ class Index:
     Parameters
     ----------
     codes : "en", path or Codes, default="en"
-    language : str or None, default="english"
-        The Snowball stemmer for BM25, such as "german"; ``None`` leaves words whole.
+    language : str or None, default="auto"
+        The Snowball stemmer for BM25, such as "german"; ``None`` leaves words whole. "auto" is
+        that of the codes' language, or English if they do not say.
+    text_fields : dict or list of str, optional
+        The parts of each text, with their weights, such as ``{"question": 2, "answer": 1}``.
     n_jobs : int, default=-1
         Threads; -1 is all cores.
 
@@ -60,34 +65,48 @@ class Index:
     """
 
     def __init__(
-        self, codes: CodesSource = "en", *, language: str | None = "english", n_jobs: int = -1
+        self,
+        codes: CodesSource = "en",
+        *,
+        language: str | None = "auto",
+        text_fields: Mapping[str, float] | Sequence[str] | None = None,
+        n_jobs: int = -1,
     ) -> None:
         thread_count(n_jobs)
         self.n_jobs = n_jobs
-        self._analyser = Analyser(resolve_codes(codes), language)
-        self._segments: tuple[Segment, ...] = ()
-        self._next_id = 0
         self.metadata: dict[str, Any] = {}
+        self._snapshot = Snapshot(Analyser(resolve_codes(codes), language), TextFields(text_fields))
+        self._next_id = 0
         self._editing = threading.Lock()
 
     @property
     def concept_share(self) -> float:
-        """The concepts' share of the default score: from 0.15 to 0.65, as the texts call for."""
-        return Blend.of(self._segments, "auto", None).share
+        """The concepts' share of the default score, as the texts call for."""
+        return Blend.of(self._snapshot, "auto", None).share
 
     @property
     def fields(self) -> list[str]:
-        """The names of the fields that at least one text has."""
-        return _field_names(self._segments)
+        """The names of the stored fields that at least one text has."""
+        return list(self._snapshot.field_names)
+
+    @property
+    def text_fields(self) -> dict[str, float]:
+        """The names and weights of the fields that are searched; empty if a text is one string."""
+        return dict(self._snapshot.text_fields.given)
 
     @property
     def language(self) -> str | None:
         """The name of the stemmer."""
-        return self._analyser.language
+        return self._snapshot.analyser.language
+
+    @property
+    def analyser(self) -> int:
+        """The version of the rules by which texts are cut. ``rebuild`` moves to the newest."""
+        return self._snapshot.analyser.version
 
     def add(
         self,
-        texts: Iterable[str],
+        texts: Texts,
         ids: Iterable[Id] | None = None,
         *,
         fields: Iterable[Mapping[str, Any]] | None = None,
@@ -97,29 +116,18 @@ class Index:
         Parameters
         ----------
         texts : list of str
+            Or, in an index with ``text_fields``, a dict of those for each text.
         ids : list of int or str, optional
             By default they count on from the highest number that this index has ever held.
         fields : list of dict, optional
             Values to store with each text and to filter on: strings, numbers, bools, dates (kept
             as ISO strings), or lists of those.
         """
-        rows = as_texts(texts)
-        stored = as_fields(fields, len(rows))
-        with self._editing:
-            numbered = range(self._next_id, self._next_id + len(rows))
-            new = as_ids(numbered if ids is None else ids, len(rows))
-            taken = [new[at] for at in np.flatnonzero(_locate(self._segments, new) >= 0)]
-            if taken:
-                raise InputError(
-                    f"These ids are already in the index: {listing(taken)}. "
-                    "Replace those texts, or choose other ids."
-                )
-            self._change(np.empty(0, np.int64), Records(new, rows, stored))
-        return new
+        return self._write(texts, ids, fields, self._vacant)
 
     def replace(
         self,
-        texts: Iterable[str],
+        texts: Texts,
         ids: Iterable[Id],
         *,
         fields: Iterable[Mapping[str, Any]] | None = None,
@@ -129,28 +137,35 @@ class Index:
 
     def upsert(
         self,
-        texts: Iterable[str],
+        texts: Texts,
         ids: Iterable[Id],
         *,
         fields: Iterable[Mapping[str, Any]] | None = None,
     ) -> None:
         """``replace`` the texts whose ids are in the index and ``add`` the others, in one edit."""
-        self._write(texts, ids, fields, lambda ids: _locate(self._segments, ids))
+        self._write(texts, ids, fields, lambda ids: self._snapshot.locate(ids))
 
     def _write(
         self,
-        texts: Iterable[str],
-        ids: Iterable[Id],
+        texts: Texts,
+        ids: Iterable[Id] | None,
         fields: Iterable[Mapping[str, Any]] | None,
         locate: Callable[[list[Id]], Int64Array],
-    ) -> None:
-        rows = as_texts(texts)
-        checked, stored = as_ids(ids, len(rows)), as_fields(fields, len(rows))
+    ) -> list[Id]:
+        rows, parts = self._snapshot.text_fields.check(texts)
+        stored = as_fields(fields, len(rows))
         with self._editing:
+            numbered = range(self._next_id, self._next_id + len(rows))
+            checked = as_ids(numbered if ids is None else ids, len(rows))
             places = locate(checked)
-            if fields is None:
+            if fields is None and (places >= 0).any():
                 stored = [old.fields if old else {} for old in self.get(checked)]
+            if parts:
+                stored = [row | own for row, own in zip(stored, parts, strict=True)]
             self._change(places[places >= 0], Records(checked, rows, stored))
+            highest = max((id for id in checked if isinstance(id, int)), default=-1)
+            self._next_id = max(self._next_id, highest + 1)
+        return checked
 
     def remove(self, ids: Iterable[Id]) -> None:
         """Remove the texts with these ids."""
@@ -158,14 +173,28 @@ class Index:
         with self._editing:
             self._change(self._places(known), Records([], [], []))
 
+    def rebuild(self, codes: CodesSource | None = None, *, language: str | None = "same") -> None:
+        """Analyse the stored texts again, with the newest analyser. Ids and fields stay.
+
+        Parameters
+        ----------
+        codes : "en", path or Codes, optional
+            By default, bundled codes give way to the newest of their kind, and others stay.
+        language : str or None, default="same"
+            Another stemmer, as for ``Index``.
+        """
+        with self._editing:
+            old = self._snapshot.analyser
+            new = _newest_like(old.codes) if codes is None else resolve_codes(codes)
+            analyser = Analyser(new, old.language if language == "same" else language)
+            self._snapshot = self._snapshot.rebuilt(analyser, self.n_jobs)
+
     def get(self, ids: Iterable[Id]) -> list[Document | None]:
         """The document of each id, or None for one that is not in the index."""
-        segments = self._segments
-        places = _locate(segments, as_ids(ids, repeats=True))
+        snapshot = self._snapshot
+        places = snapshot.locate(as_ids(ids, repeats=True))
         found = np.unique(places[places >= 0])
-        documents = dict(
-            zip(found.tolist(), map(Document, *records_at(segments, found)), strict=True)
-        )
+        documents = dict(zip(found.tolist(), map(Document, *snapshot.records(found)), strict=True))
         return list(map(documents.get, places.tolist()))
 
     def search(
@@ -176,6 +205,7 @@ class Index:
         where: Mapping[str, Any] | None = None,
         score: str = "auto",
         concept_share: float | None = None,
+        correct: bool = True,
         explain: bool = False,
     ) -> list[list[Hit]]:
         """The best hits for each query, best first. A query with no known word has none.
@@ -183,6 +213,7 @@ class Index:
         Parameters
         ----------
         queries : list of str
+            A phrase in double quotes must be in every hit.
         k : int, default=10
             The most hits for a query.
         where : dict, optional
@@ -194,61 +225,54 @@ class Index:
             ``LiftEncoder(weighted=False)``; the distance is negated.
         concept_share : float, optional
             From 0 to 1: the mix for "auto", in place of ``Index.concept_share``.
+        correct : bool, default=True
+            Read a word that no text has as a typo, if some text has a word one slip away. Each hit
+            lists the ``corrections``.
         explain : bool, default=False
             Fill in each hit's ``matches``. Their weights add up to its score (for "euclidean", to
-            the inner product), unless there are over 1,000: then only the strongest are kept.
+            the inner product), unless the texts are long: then only the strongest are kept.
         """
-        texts, segments, analyser = as_texts(queries, "queries"), self._segments, self._analyser
-        blend = Blend.of(segments, score, concept_share)
-        k = min(whole_number("k", k, least=1), blend.n_texts)
-        allowed = _allowed(segments, where)
-        if not texts or not segments:
+        texts, snapshot = as_texts(queries, "queries"), self._snapshot
+        blend, allowed = Blend.of(snapshot, score, concept_share), snapshot.allowed(where)
+        k = min(whole_number("k", k, least=1), snapshot.size)
+        if not texts or not k:
             return [[] for _ in texts]
-        asked = Queries.of(analyser.analyse(texts, self.n_jobs), segments, analyser, blend)
-        hits = hits_at(
-            segments, *best_places(asked, segments, allowed, analyser, blend, k, self.n_jobs)
-        )
-        if explain:
-            return [explained(h, texts[i], i, asked, analyser, blend) for i, h in enumerate(hits)]
-        return hits
+        return Search(snapshot, blend, k, allowed, correct, explain, self.n_jobs).run(texts)
+
+    def duplicate_groups(
+        self, *, threshold: float = 0.9, where: Mapping[str, Any] | None = None
+    ) -> list[list[Id]]:
+        """The ids of each set of near-duplicates, the largest set first.
+
+        A group starts with its lowest id, and each of its other texts is a duplicate of that one,
+        as ``duplicates`` defines it. Texts that have no duplicate are in no group.
+        """
+        snapshot = self._snapshot
+        return duplicate_groups(snapshot, snapshot.allowed(where), _checked(threshold), self.n_jobs)
 
     def duplicates(
         self, *, threshold: float = 0.9, where: Mapping[str, Any] | None = None
     ) -> list[Duplicate]:
         """The pairs of texts whose similarity reaches ``threshold``, the most similar first.
 
-        The similarity is the mean of the cosines of their stems and of their concepts. Texts with
-        the same words in any order are copies: each is paired only with the lowest id among them,
-        which stands for them all. ``threshold`` is above 0.5, and a higher one is faster.
+        The similarity is the mean of the cosines of their stems and of their concepts. Two texts
+        are no pair if one has more negations, or if two words have changed sides. Texts with the
+        same words are copies: each is paired only with the lowest id among them, which stands for
+        them all. ``threshold`` is above 0.5, and a higher one is faster.
         """
-        if not isinstance(threshold, Real) or not 0.5 < float(threshold) <= 1:
-            raise OptionError(f"threshold must be above 0.5 and at most 1; got {threshold!r}.")
-        segments = self._segments
-        allowed = _allowed(segments, where)
-        if not segments:
-            return []
-        return find_duplicates(segments, allowed, self._analyser, float(threshold), self.n_jobs)
+        snapshot = self._snapshot
+        return duplicate_pairs(snapshot, snapshot.allowed(where), _checked(threshold), self.n_jobs)
 
     def save(self, path: StrPath) -> None:
-        """Write the index and its codes to one file, which ``sparselift.load`` opens.
+        """Write the index to one file, which ``sparselift.load`` opens.
 
         An earlier file stays whole until the new one is. Nothing of a removed text is written.
         """
         with self._editing:
             self._change(np.empty(0, np.int64), Records([], [], []), purge=True)
-            segments, next_id = self._segments, self._next_id
-        arrays, details = self._analyser.codes._pack()
-        for number, segment in enumerate(segments):
-            arrays |= segment.pack(f"segment.{number}")
-        details |= {
-            "segments": len(segments),
-            "next_id": next_id,
-            "language": self.language,
-            "stemmer": Stemmer.version(),
-            "analyser": self._analyser.version,
-            "source": self.metadata,
-        }
-        store.write(path, "index", arrays, details)
+            snapshot, next_id = self._snapshot, self._next_id
+        arrays, details = index_file.pack(snapshot)
+        store.write(path, "index", arrays, details | {"next_id": next_id, "source": self.metadata})
 
     @classmethod
     @contextmanager
@@ -269,26 +293,23 @@ class Index:
 
     @classmethod
     def _unpack(cls, saved: store.Saved, n_jobs: int = -1) -> Self:
-        codes = Codes._unpack(saved)
-        index = cls(codes, language=saved.detail("language", str, type(None)), n_jobs=n_jobs)
-        version = saved.detail("analyser", int) if saved.format > 1 else 1
-        saved.require(1 <= version <= VERSION, "its analyser is unknown")
-        index._analyser = Analyser(codes, index.language, version)
-        index._next_id = saved.detail("next_id", int)
+        snapshot = index_file.unpack(saved, n_jobs)
+        index = cls(snapshot.analyser.codes, n_jobs=n_jobs)
+        index._snapshot, index._next_id = snapshot, saved.detail("next_id", int)
         index.metadata = saved.detail("source", dict)
-        index._segments = tuple(
-            Segment.unpack(saved, f"segment.{number}", len(codes))
-            for number in range(saved.detail("segments", int))
-        )
-        if saved.detail("stemmer", str) != Stemmer.version():  # It may cut some words otherwise.
-            records = Records([], [], [])
-            for segment in index._segments:
-                records.extend(segment.records())
-            index._segments = arrange((), records, index._analyser, index.n_jobs)
         return index
 
+    def _vacant(self, ids: list[Id]) -> Int64Array:
+        places = self._snapshot.locate(ids)
+        if taken := [ids[at] for at in np.flatnonzero(places >= 0)]:
+            raise InputError(
+                f"These ids are already in the index: {listing(taken)}. "
+                "Replace those texts, or choose other ids."
+            )
+        return places
+
     def _places(self, ids: list[Id]) -> Int64Array:
-        places = _locate(self._segments, ids)
+        places = self._snapshot.locate(ids)
         missing = [ids[at] for at in np.flatnonzero(places < 0)]
         if missing:
             raise InputError(
@@ -298,19 +319,13 @@ class Index:
         return places
 
     def _change(self, removed: Int64Array, added: Records, *, purge: bool = False) -> None:
-        segments = list(self._segments)
-        numbers, rows = np.divmod(removed, MOST_TEXTS)
-        for number in np.unique(numbers):
-            segments[number] = segments[number].without(rows[numbers == number])
-        self._segments = arrange(segments, added, self._analyser, self.n_jobs, purge=purge)
-        highest = max((id for id in added.ids if isinstance(id, int)), default=-1)
-        self._next_id = max(self._next_id, highest + 1)
+        self._snapshot = self._snapshot.changed(removed, added, self.n_jobs, purge=purge)
 
     def __len__(self) -> int:
-        return sum(segment.size for segment in self._segments)
+        return self._snapshot.size
 
     def __contains__(self, id: Any) -> bool:
-        return is_id(id) and bool(_locate(self._segments, [id])[0] >= 0)
+        return is_id(id) and bool(self._snapshot.locate([id])[0] >= 0)
 
     def __getitem__(self, id: Id) -> Document:
         if not is_id(id) or (document := self.get([id])[0]) is None:
@@ -318,7 +333,7 @@ class Index:
         return document
 
     def __iter__(self) -> Iterator[Id]:
-        ids = [id for s in self._segments for id in s.ids(np.flatnonzero(s.alive))]
+        ids = [id for s in self._snapshot.segments for id in s.ids(np.flatnonzero(s.alive))]
         numbers = sorted(id for id in ids if isinstance(id, int))
         return iter([*numbers, *sorted(id for id in ids if isinstance(id, str))])
 
@@ -333,24 +348,14 @@ class Index:
         vars(self).update(state, _editing=threading.Lock())
 
 
-def _locate(segments: tuple[Segment, ...], ids: list[Id]) -> Int64Array:
-    """The place of each id, or -1."""
-    keys, places = keys_of(ids), np.full(len(ids), -1)
-    for number, segment in enumerate(segments):
-        rows = segment.find(keys)
-        places = np.where(rows < 0, places, number * MOST_TEXTS + rows)
-    return places
+def _newest_like(codes: Codes) -> Codes:
+    """Format 1 holds a copy of the bundled codes, so they are known by their content."""
+    first = resolve_codes("en-1")
+    same = codes.words == first.words and np.array_equal(codes.matrix.data, first.matrix.data)
+    return resolve_codes("en") if same else codes
 
 
-def _field_names(segments: tuple[Segment, ...]) -> list[str]:
-    return sorted({name for s in segments for name in s.columns if s.has_field(name)})
-
-
-def _allowed(segments: tuple[Segment, ...], where: Mapping[str, Any] | None) -> list[BoolArray]:
-    tests = as_tests(where)
-    for name in tests if segments else ():
-        if not any(segment.has_field(name) for segment in segments):
-            names = _field_names(segments)
-            advice = f"The fields are {listing(names, 20)}." if names else "None were stored."
-            raise OptionError(f"No text in the index has a field {name!r}. {advice}")
-    return [segment.passing(tests) for segment in segments]
+def _checked(threshold: object) -> float:
+    if not isinstance(threshold, Real) or not 0.5 < float(threshold) <= 1:
+        raise OptionError(f"threshold must be above 0.5 and at most 1; got {threshold!r}.")
+    return float(threshold)

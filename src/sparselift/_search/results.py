@@ -8,7 +8,7 @@ Id: TypeAlias = int | str
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A text in an index, with its id and its stored fields."""
+    """A text in an index, with its id and its stored fields. Named text fields are among those."""
 
     id: Id
     text: str
@@ -17,12 +17,12 @@ class Document:
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """A word of the query, a word of a hit, and what the pair adds to the hit's score.
+    """A word or phrase of the query, one of a hit, and what the pair adds to the hit's score.
 
     Attributes
     ----------
     query_word, text_word : str
-        As they were written.
+        As they were written, or as the query was corrected.
     start, end : int
         Where ``text_word`` first stands in the hit's text.
     same_stem : bool
@@ -42,10 +42,26 @@ class Match:
 
 
 @dataclass(frozen=True, slots=True)
+class Correction:
+    """A word of the query that no text has, and what was searched for in its place."""
+
+    typed: str
+    read: str
+
+
+@dataclass(frozen=True, slots=True)
 class Hit:
     """A text that a search found. A higher score is better.
 
-    ``matches`` is filled in by ``search(..., explain=True)``, strongest first.
+    Attributes
+    ----------
+    id, score, text, fields
+    matches : tuple of Match
+        Filled in by ``search(..., explain=True)``, strongest first.
+    field : str or None
+        In an index with ``text_fields``, the one that adds most to the score.
+    corrections : tuple of Correction
+        How the query was respelt.
     """
 
     id: Id
@@ -53,6 +69,8 @@ class Hit:
     text: str
     fields: dict[str, Any]
     matches: tuple[Match, ...] = ()
+    field: str | None = None
+    corrections: tuple[Correction, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,134 +1,162 @@
 """Run queries over the segments on several threads, and turn the best places into hits."""
 
-import threading
 from collections import deque
-from collections.abc import Sequence
-from itertools import repeat
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparselift._kernels import rank
-from sparselift._kernels.lanes import aligned_zeros
-from sparselift._search.analysis import Analyser
-from sparselift._search.results import Hit
+from sparselift._kernels import bags, heaps, rank
+from sparselift._search.corrections import corrected
+from sparselift._search.credit import Credit
+from sparselift._search.explain import matches_of
+from sparselift._search.quotes import QUOTED, with_phrases
+from sparselift._search.results import Correction, Hit
 from sparselift._search.scoring import SCORES, Blend, Queries
-from sparselift._search.segment import MOST_TEXTS, Records, Segment
-from sparselift._threads import map_threads, spans, thread_count
-from sparselift._types import Array, BoolArray, Float32Array, Float64Array, Int64Array
+from sparselift._search.segment import MOST_TEXTS
+from sparselift._search.sketch import NO_SKETCH
+from sparselift._search.snapshot import Snapshot
+from sparselift._threads import map_threads, thread_count
+from sparselift._types import BoolArray, Float32Array, Int64Array
 
-_EMPTY = -1
-_FEW_QUERIES = 4  # Fewer are quicker one at a time.
-_WORTH_A_THREAD = 100_000  # Queries times texts.
-_MANY_WORDS = 400_000  # So many words of text have a large vocabulary.
-_NO_QUERY = np.array([[0], [0], [np.inf]])
+_FEW_QUERIES = 8  # Fewer are quicker one at a time.
+_MANY_TEXTS = 100_000  # Among fewer, most texts are near enough to some query of a group.
+_MOST_A_JOB = 8 * rank.LANES
+_PAIRS_A_JOB = 1 << 24  # Queries times texts.
 _LEAST_SCORE = np.finfo(np.float32).tiny
-_ROUNDING = 1e-3  # How far float32 may take a long text's cosine above 1.
-_workspace = threading.local()
 
 
-def best_places(
-    queries: Queries,
-    segments: Sequence[Segment],
-    allowed: Sequence[BoolArray],
-    analyser: Analyser,
-    blend: Blend,
-    k: int,
-    n_jobs: int | None,
-) -> tuple[Array, Array]:
-    """The scores and places of each query's ``k`` best texts, in order, padded with ``_EMPTY``.
+class Search(NamedTuple):
+    """The options of one call of ``Index.search``."""
 
-    A place is ``MOST_TEXTS`` times the segment's number, plus the row.
-    """
-    name, measure = SCORES[blend.score]
-    space, count, bags = analyser.space(name), len(queries.shares), queries.words.bags(name)
-    own_squares = rank.squared_lengths(bags, space, analyser.n_concepts)
-    limits = _limits(measure, queries.shares, own_squares)
-    texts = [
-        segment.for_ranking(analyser, name, blend.length_norm, mask, number * MOST_TEXTS)
-        for number, (segment, mask) in enumerate(zip(segments, allowed, strict=True))
-    ]
-    width, kernel = (1, rank.rank_one) if count < _FEW_QUERIES else (rank.LANES, rank.rank_many)
-    groups, n_words = spans(count, width), len(analyser.codes)
-    threads = thread_count(n_jobs) if count * blend.n_texts > _WORTH_A_THREAD else 1
-    # Where there are too few queries to go round, threads share out the segments instead.
-    shards = max(1, min(threads // len(groups), blend.n_texts // MOST_TEXTS))
-    large = sum(len(segment.words.rows) for segment in segments) > _MANY_WORDS
-    columns = analyser.columns(name) if width == 1 and large and blend.share else None
-    scores = np.tile(limits[2, :, None], (shards, 1, k))
-    keys, places = np.zeros(scores.shape, np.int64), np.full(scores.shape, _EMPTY)
+    snapshot: Snapshot
+    blend: Blend
+    k: int
+    allowed: list[BoolArray]
+    correct: bool
+    explain: bool
+    n_jobs: int
 
-    def run(job: tuple[int, slice]) -> None:
-        shard, own = job
-        terms, weights = queries.side_by_side(own, width)
-        vectors = aligned_zeros(analyser.n_concepts, width)
-        rank.fill_vectors((bags[0], bags[1][own], bags[2][own]), space, vectors)
-        lanes = np.full((3, width), _NO_QUERY, np.float32)
-        lanes[:, : own.stop - own.start] = limits[:, own]
-        products, computed = _products_buffer(n_words, width), np.zeros(n_words, bool)
-        if columns:
-            rank.fill_products(vectors, columns, products)
-            computed = computed[:0]
-        group = rank.QueryGroup(weights, vectors, lanes[0], lanes[1], lanes[2], products, computed)
-        best = scores[shard, own], keys[shard, own], places[shard, own]
-        for number in range(shard, len(segments), shards):
-            kernel(group, texts[number], queries.slots[number][terms], space, measure, best)
+    def run(self, texts: list[str]) -> list[list[Hit]]:
+        """A query with a quoted phrase has a filter of its own, so it is a job by itself."""
+        literal = self.snapshot.analyser.version == 1 or SCORES[self.blend.score] != "concepts"
+        quoted = {at for at, text in enumerate(texts) if not literal and QUOTED.search(text)}
+        if not quoted and len(texts) <= rank.LANES:
+            return self._hits(texts, self.allowed, literal)
+        plain = [at for at in range(len(texts)) if at not in quoted]
+        size = min(
+            _MOST_A_JOB, _PAIRS_A_JOB // self.snapshot.size, len(plain) // thread_count(self.n_jobs)
+        )
+        size = max(size // rank.LANES, 1) * rank.LANES
+        jobs = [plain[at : at + size] for at in range(0, len(plain), size)] + [
+            [at] for at in quoted
+        ]
+        each = self._replace(n_jobs=1) if len(jobs) > 1 else self
 
-    map_threads(run, [(shard, own) for own in groups for shard in range(shards)], threads)
-    scores, keys, places = (np.concatenate(part, axis=1) for part in (scores, keys, places))
-    order = np.arange(count)[:, None], np.lexsort((keys, -scores))[:, :k]
-    if measure == rank.EUCLIDEAN:
-        return 0 - np.sqrt(np.maximum(own_squares[:, None] - scores[order], 0)), places[order]
-    return scores[order], places[order]
+        def run_job(job: list[int]) -> list[list[Hit]]:
+            own, allowed = [texts[at] for at in job], self.allowed
+            if job[0] in quoted:
+                allowed = with_phrases(own[0], self.snapshot, allowed)
+            return each._hits(own, allowed, literal)
+
+        hits: dict[int, list[Hit]] = {}
+        for job, found in zip(jobs, map_threads(run_job, jobs, self.n_jobs), strict=True):
+            hits.update(zip(job, found, strict=True))
+        return [hits[at] for at in range(len(texts))]
+
+    def _hits(self, texts: list[str], allowed: list[BoolArray], literal: bool) -> list[list[Hit]]:
+        snapshot, blend = self.snapshot, self.blend
+        queries = Queries.of(texts, snapshot, blend)
+        corrections: dict[int, tuple[Correction, ...]] = {}
+        if self.correct and not literal and len(queries.weights.unmatched):
+            texts, corrections = corrected(queries, snapshot)
+            queries = Queries.of(texts, snapshot, blend) if corrections else queries
+        scores, places, starts = self._best(queries, allowed)
+        flat = _hits_at(snapshot, scores, places)
+        hits = [flat[start:stop] for start, stop in pairwise(starts.tolist())]
+        for query, made in corrections.items():
+            _fill(hits[query], "corrections", repeat(made))
+        names = snapshot.text_fields.names
+        for query, own in enumerate(hits if self.explain or names else ()):
+            if own:
+                credit = Credit.of(own, queries, query, snapshot, blend)
+                if names:
+                    _fill(own, "field", [names[at] for at in credit.by_field.argmax(axis=1)])
+                if self.explain:
+                    weighting = SCORES[blend.score]
+                    _fill(
+                        own,
+                        "matches",
+                        matches_of(texts[query], own, credit, snapshot.analyser, weighting),
+                    )
+        return hits
+
+    def _best(
+        self, queries: Queries, allowed: list[BoolArray]
+    ) -> tuple[Float32Array, Int64Array, Int64Array]:
+        """The scores and places of the hits in order, and where those of each query start."""
+        score, segments, weights = self.blend.score, self.snapshot.segments, queries.weights
+        weighting, shares = SCORES[score], weights.shares
+        codes, own = self.snapshot.analyser.weighted(weighting), queries.found.bags(weighting)
+        floors = np.full(len(shares), _LEAST_SCORE, np.float32)
+        if score == "euclidean":  # The nearest text has the highest 2 q·d − ‖d‖².
+            squares, shares = bags.squared_lengths(own, codes, 1), 2 * shares
+            floors[:] = np.where(squares > 0, -np.inf, np.inf)
+        order = weights.live.take(queries.found.terms.keys.take(weights.live).argsort())
+        cosine = weighting != "binary"
+        norm = self.blend.intercept, self.blend.slope
+        asked = rank.Queries(order, weights.queries, weights.terms, own, shares, cosine, *norm)
+        singly = len(shares) < _FEW_QUERIES
+        kernel = rank.rank_singly if singly else rank.rank_many
+        sketched = singly or self.snapshot.size > _MANY_TEXTS
+
+        def run(numbers: Sequence[int]) -> heaps.Heaps:
+            best = heaps.empty_heaps(floors, self.k)
+            for number in numbers:
+                texts, slots = segments[number].for_ranking(score, weighting), queries.slots[number]
+                texts = texts if sketched else texts._replace(sketch=NO_SKETCH)
+                kernel(asked, slots, texts, allowed[number], number * MOST_TEXTS, codes, best)
+            return best
+
+        if self.snapshot.size < 2 * MOST_TEXTS:
+            best = run(range(len(segments)))
+        else:  # Where there are too few queries to go round, threads share out the segments.
+            shards = min(thread_count(self.n_jobs), len(segments))
+            jobs = [range(shard, len(segments), shards) for shard in range(shards)]
+            best, *others = map_threads(run, jobs, shards)
+            for other in others:
+                heaps.merge(best, other)
+        scores, places, starts = heaps.drain(best)
+        if score == "euclidean":
+            scores = 0 - np.sqrt(np.maximum(squares.repeat(np.diff(starts)) - scores, 0))
+        return scores, places, starts
 
 
-def _limits(measure: int, shares: Float64Array, squares: Float32Array) -> Array:
-    """Rows of the queries' scales, upper bounds and first thresholds."""
-    lifted, limits = (squares > 0) & (shares > 0), np.empty((3, len(shares)), np.float32)
-    limits[2] = _LEAST_SCORE
-    if measure == rank.COSINE:
-        limits[0] = shares * lifted / np.sqrt(np.where(lifted, squares, 1))
-        limits[1] = shares * lifted * (1 + _ROUNDING)
-    elif measure == rank.INNER:
-        limits[:2] = lifted, np.where(lifted, np.inf, 0)
-    else:  # The nearest text has the highest 2 q·d − ‖d‖².
-        limits[:] = 2 * lifted, np.where(lifted, np.inf, 0), np.where(lifted, -np.inf, np.inf)
-    return limits
+def _hits_at(snapshot: Snapshot, scores: Float32Array, places: Int64Array) -> list[Hit]:
+    if len(snapshot.segments) == 1 and len(places) <= 100:
+        ids, texts, fields = snapshot.segments[0].records(places)
+        return list(map(_hit, ids, scores.tolist(), texts, fields))
+    distinct, which = np.unique(places, return_inverse=True)  # Each text is decoded once.
+    ids, texts, fields = snapshot.records(distinct)
+    found = zip(which.tolist(), scores.tolist(), strict=True)
+    return [_hit(ids[at], score, texts[at], fields[at].copy()) for at, score in found]
 
 
-def _products_buffer(n_words: int, width: int) -> Array:
-    """This thread's own. Fresh pages from the system would cost more than a small search."""
-    kept = vars(_workspace).setdefault("products", {})
-    if width not in kept or len(kept[width]) < n_words:
-        kept[width] = aligned_zeros(n_words, width)
-    return kept[width][:n_words]
+class _Draft:
+    """A ``Hit`` that is not yet frozen. A frozen class's __init__ would outlast the search."""
+
+    __slots__ = Hit.__slots__
 
 
-def records_at(segments: Sequence[Segment], places: Int64Array) -> Records:
-    """The documents at these places, which are sorted."""
-    found = Records([], [], [])
-    edges = places.searchsorted(np.arange(len(segments) + 1) * MOST_TEXTS).tolist()
-    for segment, start, stop in zip(segments, edges, edges[1:], strict=False):
-        if start < stop:
-            found.extend(segment.records(places[start:stop] % MOST_TEXTS))
-    return found
+def _hit(id: Any, score: float, text: str, fields: dict[str, Any]) -> Hit:
+    hit: Any = _Draft()
+    hit.id, hit.score, hit.text = id, score, text
+    hit.fields, hit.field = fields, None
+    hit.matches = hit.corrections = ()
+    hit.__class__ = Hit
+    return hit
 
 
-def hits_at(
-    segments: Sequence[Segment], scores: Float32Array, places: Int64Array
-) -> list[list[Hit]]:
-    filled = places != _EMPTY
-    distinct, which = np.unique(places[filled], return_inverse=True)
-    found, at = records_at(segments, distinct), which.tolist()
-    columns = {
-        "id": map(found.ids.__getitem__, at),
-        "score": scores[filled].tolist(),
-        "text": map(found.texts.__getitem__, at),
-        "fields": map(dict.copy, map(found.fields.__getitem__, at)),
-        "matches": repeat(()),
-    }
-    # A frozen dataclass's own __init__ would take as long as the search, so fill slot by slot.
-    hits = list(map(object.__new__, repeat(Hit, len(at))))
-    for name, values in columns.items():
-        deque(map(getattr(Hit, name).__set__, hits, values), maxlen=0)
-    ends = filled.sum(axis=1).cumsum().tolist()
-    return [hits[start:stop] for start, stop in zip([0, *ends], ends, strict=False)]
+def _fill(hits: list[Hit], name: str, values: Iterable[Any]) -> None:
+    deque(map(getattr(Hit, name).__set__, hits, values), maxlen=0)

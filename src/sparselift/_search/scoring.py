@@ -1,45 +1,41 @@
 """What a score is made of, and how the default follows the texts.
 
 The default score is (1 − s)·BM25 + s·cosine of concepts. BM25 is divided by what a text of average
-length would get for holding each word of the query once, so both parts are near 1 for a copy.
+length would get for holding each term of the query once, so both parts are near 1 for a copy.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from typing import NamedTuple
 
 from sparselift._checks import fraction, one_of
 from sparselift._errors import OptionError
-from sparselift._kernels import rank
-from sparselift._search.analysis import Analysed, Analyser, Words, owners
-from sparselift._search.segment import Segment
-from sparselift._types import Array, Float64Array, Int64Array, IntArray
+from sparselift._kernels.weigh import K1, B, Boosts, Weights, weigh
+from sparselift._search.analysis import Analysed
+from sparselift._search.snapshot import Snapshot
+from sparselift._types import Int32Array
 
-K1, B = 1.5, 0.75
-
-# For each score: the space of `Analyser.space`, and how two vectors are compared.
+# For each score, its weighting of the codes: see `Analyser.weighted`.
 SCORES = {
-    "auto": ("concepts", rank.COSINE),
-    "bm25": ("concepts", rank.COSINE),
-    "concepts": ("concepts", rank.COSINE),
-    "cosine": ("cosine", rank.COSINE),
-    "inner": ("binary", rank.INNER),
-    "euclidean": ("binary", rank.EUCLIDEAN),
+    "auto": "concepts",
+    "bm25": "concepts",
+    "concepts": "concepts",
+    "cosine": "cosine",
+    "inner": "binary",
+    "euclidean": "binary",
 }
 
 # Each pair is the value for long or technical texts, then for short everyday ones.
 # `python -m benchmarks.searching defaults` shows them on the validation sets.
 _SHARE = (0.15, 0.65)
+_TRAINED_SHARE = (0.15, 0.85)  # Codes that were trained on sentences deserve more.
 _COMMON_IN_QUERIES = (300, 30)
 _FAMILIARITY = (0.62, 0.76)
 _LONG = 50
 _PRIOR_WORDS = 50
+# By the analyser's version.
+BOOSTS = {1: Boosts(0.0, 0.0, 0.0, False), 2: Boosts(0.25, 1.5, 0.05, True)}
 
 
-@dataclass(frozen=True)
-class Blend:
+class Blend(NamedTuple):
     """How to score in one state of an index."""
 
     score: str
@@ -47,29 +43,29 @@ class Blend:
     """The concepts' share, s."""
     common: float
     """The frequency rank at which a query's word counts half in BM25."""
-    n_texts: int
-    mean_length: float
+    intercept: float
+    slope: float
+    """BM25 divides a count by itself + intercept + slope × the text's length."""
 
     @classmethod
-    def of(cls, segments: Sequence[Segment], score: str, share: float | None) -> "Blend":
+    def of(cls, snapshot: Snapshot, score: str, share: float | None) -> "Blend":
         one_of("score", score, list(SCORES))
         if share is not None and score != "auto":
             raise OptionError(f"concept_share sets the mix of the score 'auto', not of {score!r}.")
-        n_texts = sum(segment.size for segment in segments)
-        length, familiar = (sum(segment.totals[i] for segment in segments) for i in range(2))
-        mean_length = length / n_texts if length else 1.0
+        length, familiar = snapshot.totals
+        mean_length = length / snapshot.size if length else 1.0
         informal = _informality(length, familiar, mean_length)
         if score != "auto":
             share = float(score != "bm25")
         elif share is None:
-            share = _SHARE[0] + informal * (_SHARE[1] - _SHARE[0])
+            low, high = _TRAINED_SHARE if snapshot.analyser.trained else _SHARE
+            share = low + informal * (high - low)
+        else:
+            share = fraction("concept_share", share)
         common = _COMMON_IN_QUERIES[0] ** (1 - informal) * _COMMON_IN_QUERIES[1] ** informal
-        return cls(score, fraction("concept_share", share), common, n_texts, mean_length)
-
-    @property
-    def length_norm(self) -> tuple[Any, Any]:
-        """BM25 divides a count by itself, plus the first, plus the second times the length."""
-        return np.float32(K1 * (1 - B)), np.float32(K1 * B / self.mean_length)
+        k1 = K1 * snapshot.text_fields.steps
+        common *= snapshot.analyser.table_share
+        return cls(score, share, common, k1 * (1 - B), k1 * B / mean_length)
 
 
 def _informality(length: float, familiar: float, mean_length: float) -> float:
@@ -85,63 +81,28 @@ def _informality(length: float, familiar: float, mean_length: float) -> float:
     return everyday / (1 + (mean_length / _LONG) ** 2)
 
 
-@dataclass(frozen=True)
-class Queries:
+class Queries(NamedTuple):
     """Queries, weighted for one state of an index."""
 
-    vocabulary: Int64Array
-    """The keys of all their stems."""
-    terms: tuple[Array, Array, Array]
-    """Where each query starts, its stems' places in the vocabulary, and their BM25 weights."""
-    slots: list[Array]
-    """For each segment, where it has each stem."""
-    words: Words
-    shares: Float64Array
-    """The concepts' share of each query's score."""
+    texts: list[str]
+    found: Analysed
+    weights: Weights
+    slots: list[Int32Array]
+    """For each segment, where it has each term."""
 
     @classmethod
-    def of(
-        cls, found: Analysed, segments: Sequence[Segment], analyser: Analyser, blend: Blend
-    ) -> "Queries":
-        count, owner = len(found.term_starts) - 1, owners(found.term_starts)
-        vocabulary, terms = np.unique(found.terms, return_inverse=True)
-        slots = [segment.slots(vocabulary) for segment in segments]
-        frequencies = np.sum(
-            [s.frequencies[at] for s, at in zip(segments, slots, strict=True)], axis=0
+    def of(cls, texts: list[str], snapshot: Snapshot, blend: Blend) -> "Queries":
+        analyser = snapshot.analyser
+        found = analyser.analyse(texts, query=True)
+        frequencies, slots = snapshot.look_up(found.terms.keys)
+        weights = weigh(
+            found.terms,
+            found.words.columns,
+            frequencies,
+            analyser.ranks,
+            snapshot.size,
+            blend.common,
+            blend.share,
+            BOOSTS[analyser.version],
         )
-        weights = idf(frequencies, blend.n_texts)[terms] * analyser.rarity(
-            found.term_rows, blend.common
-        )
-
-        # A word that is in no text but has a code leaves its part to the concepts. One that is in
-        # a text but has no code, such as an order number, takes its part from them.
-        coded, held = found.term_rows >= 0, frequencies[terms] > 0
-        total = np.bincount(owner, weights * (coded | held), count)
-        total = np.where(total > 0, total, 1)
-        shares = np.full(count, blend.share)
-        if blend.share < 1:
-            shares *= 1 - np.bincount(owner, weights * (held & ~coded), count) / total
-        weights *= ((K1 + 1) * (1 - shares) / total)[owner] * held
-
-        used = np.flatnonzero(weights)
-        width = max(len(vocabulary), 1)
-        pairs, merged = np.unique(owner[used] * width + terms[used], return_inverse=True)
-        summed = np.bincount(merged, weights[used], len(pairs)).astype(np.float32)
-        starts = pairs.searchsorted(np.arange(count + 1) * width)
-        weighted = starts, pairs % width, summed
-        return cls(vocabulary, weighted, slots, found.words, shares)
-
-    def side_by_side(self, own: slice, width: int) -> tuple[Array, Array]:
-        """The stems of some queries in order, and each stem's weight in each query's lane."""
-        starts, terms, weights = self.terms
-        entries = slice(starts[own.start], starts[own.stop])
-        if width == 1:
-            return terms[entries], weights[entries, None]
-        distinct, rows = np.unique(terms[entries], return_inverse=True)
-        lanes = np.zeros((len(distinct), width), np.float32)
-        lanes[rows, owners(starts[own.start : own.stop + 1])] = weights[entries]
-        return distinct, lanes
-
-
-def idf(frequencies: IntArray, n_texts: int) -> Array:
-    return np.log1p((n_texts - frequencies + 0.5) / (frequencies + 0.5))
+        return cls(texts, found, weights, slots)

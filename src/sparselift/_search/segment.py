@@ -7,26 +7,33 @@ way needs no lock, and an edit that fails changes nothing.
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy.sparse as sp
 
-from sparselift._kernels import keys, rank
-from sparselift._search.analysis import Analyser, Words, owners
+from sparselift._kernels import bags, keys, rank, terms, words
+from sparselift._kernels.bags import WeightedCodes
+from sparselift._kernels.terms import Postings
+from sparselift._search.analysis import Analyser, bags_of, ranges
 from sparselift._search.fields import Column, Fields, Test, columns_of, rows_of
 from sparselift._search.ids import keys_of, names_of
 from sparselift._search.results import Id
-from sparselift._store import store
-from sparselift._store.strings import Strings
-from sparselift._types import Array, BoolArray, Float32Array, Int64Array, IntArray, UInt16Array
+from sparselift._search.sketch import NO_SKETCH, sketch_of
+from sparselift._search.text_fields import TextFields, join
+from sparselift._store.strings import Strings, offsets_of
+from sparselift._text.spelling import letters_of
+from sparselift._text.tokens import BATCH_CHARS, batches
+from sparselift._threads import map_threads
+from sparselift._types import Array, BoolArray, Float32Array, Int32Array, Int64Array, IntArray
 
 MOST_TEXTS = 1 << 16  # So a text's number takes two bytes, and all scores fit a core's cache.
-_MOST_REPEATS = (1 << 16) - 1
+_MOST_COPIED = 1 << 19
+_NO_BIASES = np.empty(0, np.float32)
 
 
 class Records(NamedTuple):
-    """Documents as columns."""
+    """Documents as columns. The parts of a text with named fields are among its ``fields``."""
 
     ids: list[Id]
     texts: list[str]
@@ -37,52 +44,77 @@ class Records(NamedTuple):
         self.texts.extend(more.texts)
         self.fields.extend(more.fields)
 
-    def take(self, rows: IntArray) -> "Records":
-        order = rows.tolist()
-        return Records._make(list(map(column.__getitem__, order)) for column in self)
-
 
 @dataclass(frozen=True, eq=False)
 class Segment:
+    """A text has a string, a bag and a square for each of its text fields."""
+
+    analyser: Analyser
+    text_fields: TextFields
     keys: Int64Array
     names: Strings
     texts: Strings
     columns: dict[str, Column]
     terms: Int64Array
-    """The keys of the stems, sorted."""
-    postings: tuple[Int64Array, UInt16Array, UInt16Array]
-    """Where each term starts, the texts that hold it, and how often."""
-    words: Words
+    """Their keys, sorted."""
+    postings: Postings
+    words: Strings
+    """The words of letters, as which a typo may be read."""
+    word_keys: Int64Array
+    vocabulary: Int32Array
+    """The rows of the codes that the texts use."""
+    rows: Int32Array
+    """The bags, as places in ``vocabulary``."""
+    bounds: Int64Array
     lengths: Float32Array
     """The sum of the rarities of a text's words."""
     familiar: Float32Array
     """The part of that length which is everyday words."""
+    squares: Float32Array
+    """The squared lengths of the concept vectors."""
+    sketch: rank.Sketch
     alive: BoolArray
     """False for a text that has been removed."""
-    squares: dict[str, Array] = field(default_factory=dict)
-    """The squared lengths of the texts' vectors, for each space that has been searched."""
+    _for_score: dict[str, rank.Texts] = field(default_factory=dict)
 
     @classmethod
-    def build(cls, records: Records, analyser: Analyser, n_jobs: int | None) -> Self:
-        found, count = analyser.analyse(records.texts, n_jobs), len(records.texts)
-        # With texts of one length together, the branch predictor knows where each one's words end.
-        order = np.argsort(found.words.repeats - found.words.starts[:-1], kind="stable")
-        found, records = found.take(order), records.take(order)
-        rarity, owner = analyser.rarity(found.term_rows), owners(found.term_starts)
-        familiar = rarity * analyser.familiarity(found.term_rows)
-        segment = cls(
+    def build(
+        cls, records: Records, analyser: Analyser, text_fields: TextFields, n_jobs: int | None
+    ) -> Self:
+        texts, codes = (
+            text_fields.parts(records.texts, records.fields),
+            analyser.weighted("concepts"),
+        )
+        parts = map_threads(
+            lambda batch: _analysed(analyser, texts[batch]), batches(texts, 4 * BATCH_CHARS), n_jobs
+        )
+        found = _Batch._make(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+        del parts
+        bounds = found.bounds + offsets_of(found.n_rows)[:-1]
+        squares = bags.squared_lengths(bags_of(found.rows, bounds, "concepts"), codes, 1)
+        vocabulary, scales = localise(found.rows), unit_scales(squares, text_fields)
+        local = bags_of(found.rows, bounds, "concepts")
+        word_keys, firsts = np.unique(found.word_keys, return_index=True)
+        lengths, familiar = found.lengths.reshape(2, -1, text_fields.count) @ text_fields.weights
+        return cls(
+            analyser,
+            text_fields,
             keys_of(records.ids),
             Strings.of(names_of(records.ids)),
-            Strings.of(records.texts),
-            columns_of(records.fields),
-            *_invert(found.terms, found.term_starts),
-            found.words,
-            np.bincount(owner, rarity, count).astype(np.float32),
-            np.bincount(owner, familiar, count).astype(np.float32),
-            np.ones(count, bool),
+            Strings.of(texts),
+            columns_of(records.fields, but=text_fields.names),
+            *_invert(found.terms, offsets_of(found.n_terms), text_fields.units),
+            Strings.of(found.words[firsts].tolist()),
+            word_keys,
+            vocabulary,
+            found.rows,
+            bounds,
+            lengths.astype(np.float32),
+            familiar.astype(np.float32),
+            squares,
+            sketch_of(local, vocabulary, scales, text_fields.count, codes),
+            np.ones(len(records.ids), bool),
         )
-        segment.squared_lengths(analyser, "concepts")
-        return segment
 
     def without(self, rows: IntArray) -> Self:
         alive = self.alive.copy()
@@ -101,66 +133,68 @@ class Segment:
         return float(length), float(familiar)
 
     @cached_property
-    def frequencies(self) -> Array:
-        """How many texts hold each term, and then a 0 for the terms in none."""
-        offsets, texts, _ = self.postings
-        if self.size == len(self.alive) or len(texts) == 0:
-            return np.append(np.diff(offsets), 0)
-        return np.append(np.add.reduceat(self.alive[texts], offsets[:-1], dtype=np.int32), 0)
+    def cumulative_frequencies(self) -> Int32Array:
+        """The running total of the terms' document frequencies."""
+        if self.size == len(self.alive):
+            return self.postings.offsets
+        removed = np.flatnonzero(~self.alive.take(self.postings.texts))
+        slots = self.postings.offsets.searchsorted(removed.astype(np.int32), "right")
+        lost = np.bincount(slots, minlength=len(self.postings.offsets)).cumsum(dtype=np.int32)
+        return self.postings.offsets - lost
 
     @cached_property
-    def _vocabulary(self) -> Array:
-        present = np.zeros(self.words.rows.max(initial=0) + 1, bool)
-        present[self.words.rows] = True
-        return np.flatnonzero(present).astype(np.uint32)
+    def field_names(self) -> set[str]:
+        return {
+            name for name, held in self.columns.items() if (held.choices[self.alive] >= 0).any()
+        }
 
     @cached_property
-    def _by_key(self) -> tuple[Array, Array]:
+    def letters(self) -> str:
+        """Those that its words commonly have."""
+        return letters_of(self.words.take(np.arange(min(len(self.words), 1000))))
+
+    @cached_property
+    def _by_key(self) -> tuple[Int64Array, Int64Array]:
         rows = np.flatnonzero(self.alive)
         rows = rows[np.argsort(self.keys[rows], kind="stable")]
         return self.keys[rows], np.append(rows, -1)
 
-    def find(self, keys: Int64Array) -> Array:
+    def find(self, keys: Int64Array) -> Int64Array:
         """The row of each id's key, or -1."""
         ordered, rows = self._by_key
-        return rows[_places(ordered, keys)]
+        return rows[places_in(ordered, keys)]
 
-    def slots(self, terms: Int64Array) -> Array:
-        """The place of each term, or -1."""
-        return _places(self.terms, terms)
-
-    def squared_lengths(self, analyser: Analyser, space: str) -> Array:
-        if space not in self.squares:
-            self.squares[space] = rank.squared_lengths(
-                self.words.bags(space), analyser.space(space), analyser.n_concepts
+    def for_ranking(self, score: str, weighting: str) -> rank.Texts:
+        if score not in self._for_score:
+            n_fields, biases, sketch = self.text_fields.count, _NO_BIASES, NO_SKETCH
+            if weighting == "concepts":
+                scales, sketch = unit_scales(self.squares, self.text_fields), self.sketch
+            else:  # These scores take a text whole, as the encoder does.
+                whole = bags_of(self.vocabulary[self.rows], self.bounds, weighting)
+                squares = bags.squared_lengths(whole, self.analyser.weighted(weighting), n_fields)
+                scales = inverse_lengths(squares) if score == "cosine" else np.ones_like(squares)
+                scales, biases = (
+                    scales.repeat(n_fields),
+                    -squares if score == "euclidean" else biases,
+                )
+            local = bags_of(self.rows, self.bounds, weighting)
+            sizes = (local.stops - local.starts).reshape(-1, n_fields).sum(axis=1)
+            by_size = np.lexsort((sizes, np.arange(len(sizes)) // rank.BLOCK)).astype(np.uint16)
+            codes = _compact(self.vocabulary, self.analyser.weighted(weighting))
+            self._for_score[score] = rank.Texts(
+                self.postings,
+                self.lengths,
+                self.keys,
+                local,
+                *codes,
+                by_size,
+                scales,
+                biases,
+                sketch,
             )
-        return self.squares[space]
+        return self._for_score[score]
 
-    def for_ranking(
-        self,
-        analyser: Analyser,
-        space: str,
-        length_norm: tuple[float, float],
-        allowed: BoolArray,
-        base: int,
-    ) -> rank.SegmentArrays:
-        bags, squares = self.words.bags(space), self.squared_lengths(analyser, space)
-        return rank.SegmentArrays(
-            self.postings,
-            self.lengths,
-            length_norm,
-            bags,
-            self._vocabulary,
-            squares,
-            self.keys,
-            allowed,
-            base,
-        )
-
-    def has_field(self, name: str) -> bool:
-        return name in self.columns and bool((self.alive & (self.columns[name].choices >= 0)).any())
-
-    def passing(self, tests: Mapping[str, Test]) -> Array:
+    def passing(self, tests: Mapping[str, Test]) -> BoolArray:
         """Which texts a filter lets through."""
         allowed = self.alive
         for name, test in tests.items():
@@ -175,89 +209,101 @@ class Segment:
             return numbers
         return [name or key for name, key in zip(self.names.take(rows), numbers, strict=True)]
 
+    def parts(self, rows: IntArray) -> list[str]:
+        """The strings of these texts, field by field."""
+        count = self.text_fields.count
+        return self.texts.take(np.add.outer(rows * count, np.arange(count)).ravel())
+
     def records(self, rows: IntArray | None = None) -> Records:
         """The documents in these rows, or all that have not been removed."""
         rows = np.flatnonzero(self.alive) if rows is None else rows
-        return Records(self.ids(rows), self.texts.take(rows), rows_of(self.columns, rows))
-
-    def pack(self, name: str) -> dict[str, Array]:
-        """The arrays of a segment from which nothing has been removed."""
-        offsets, texts, counts = self.postings
-        arrays = {
-            "keys": self.keys,
-            "terms": self.terms,
-            "postings.sizes": store.narrow(np.diff(offsets)),
-            "postings.texts": texts,
-            "postings.counts": counts,
-            "words.sizes": store.narrow(np.diff(self.words.starts)),
-            "words.different": store.narrow(self.words.repeats - self.words.starts[:-1]),
-            "words": self.words.rows,
-            "lengths": self.lengths,
-            "familiar": self.familiar,
-            "squares": self.squares["concepts"],
-        }
-        arrays |= store.pack_strings("names", self.names) | store.pack_strings("texts", self.texts)
-        arrays |= store.pack_strings("fields", list(self.columns))
-        for number, column in enumerate(self.columns.values()):
-            arrays |= column.pack(f"fields.{number}")
-        return {f"{name}.{part}": array for part, array in arrays.items()}
-
-    @classmethod
-    def unpack(cls, saved: store.Saved, name: str, n_words: int) -> Self:
-        keys = saved.array(f"{name}.keys", np.int64, None)
-        count = len(keys)
-        saved.require(0 < count <= MOST_TEXTS, f"{name} has too few or too many texts")
-        terms = saved.array(f"{name}.terms", np.int64, None)
-        texts = saved.array(f"{name}.postings.texts", np.uint16, None)
-        saved.indices(f"{name}.postings.texts", None, below=count)
-        offsets = saved.offsets(f"{name}.postings.sizes", len(terms), total=len(texts))
-        ordered = (terms[1:] > terms[:-1]).all() and np.diff(offsets).all()
-        saved.require(ordered, f"{name}.terms is out of order")
-        rising = texts[1:] > texts[:-1]
-        rising[offsets[1:-1] - 1] = True
-        saved.require(rising.all(), f"{name}.postings is out of order")
-        words = saved.array(f"{name}.words", np.int32, None)
-        saved.indices(f"{name}.words", None, below=n_words)
-        starts = saved.offsets(f"{name}.words.sizes", count, total=len(words))
-        different = saved.indices(f"{name}.words.different", count, below=len(words) + 1)
-        repeats = starts[:-1] + different.astype(np.int64)
-        saved.require((repeats <= starts[1:]).all(), f"{name}.words.different is out of range")
-        lengths, familiar, squares = (
-            saved.array(f"{name}.{part}", np.float32, count)
-            for part in ("lengths", "familiar", "squares")
-        )
-        saved.require(
-            min(lengths.min(), familiar.min(), squares.min()) >= 0, f"{name} has a negative length"
-        )
-        return cls(
-            keys,
-            saved.packed_strings(f"{name}.names", count),
-            saved.packed_strings(f"{name}.texts", count),
-            {
-                title: Column.unpack(saved, f"{name}.fields.{number}", count)
-                for number, title in enumerate(saved.strings(f"{name}.fields"))
-            },
-            terms,
-            (offsets, texts, saved.array(f"{name}.postings.counts", np.uint16, len(texts))),
-            Words(words, starts, repeats),
-            lengths,
-            familiar,
-            np.ones(count, bool),
-            {"concepts": squares},
-        )
+        fields, names = rows_of(self.columns, rows), self.text_fields.names
+        if not names:
+            return Records(self.ids(rows), self.texts.take(rows), fields)
+        parts = list(zip(*[iter(self.parts(rows))] * len(names), strict=True))
+        for row, own in zip(fields, parts, strict=True):
+            row.update(zip(names, own, strict=True))
+        return Records(self.ids(rows), list(map(join, parts)), fields)
 
 
-def _invert(terms: Int64Array, starts: Int64Array) -> tuple[Array, tuple[Array, Array, Array]]:
-    numbers, firsts = keys.number(terms)
-    distinct, places = np.unique(terms[firsts], return_inverse=True)
-    ones, shape = np.ones(len(terms), np.int32), (len(starts) - 1, len(distinct))
-    counts = sp.csr_matrix((ones, places[numbers], starts), shape).tocsc()
-    counts.sum_duplicates()
-    repeats = np.minimum(counts.data, _MOST_REPEATS).astype(np.uint16)
-    return distinct, (counts.indptr.astype(np.int64), counts.indices.astype(np.uint16), repeats)
+class _Batch(NamedTuple):
+    """What a segment keeps of an analysis. Batches are joined along the last axis."""
+
+    terms: Int64Array
+    n_terms: Int64Array
+    rows: Int32Array
+    n_rows: Int64Array
+    bounds: Int64Array
+    """From the start of each text's own rows."""
+    lengths: Array
+    words: Array
+    word_keys: Int64Array
 
 
-def _places(ordered: Int64Array, wanted: Int64Array) -> Array:
+def _analysed(analyser: Analyser, texts: list[str]) -> _Batch:
+    found = analyser.analyse(texts)
+    bounds = found.bounds - found.bounds[bags.ENCODED]
+    columns, word_keys = found.words.columns, np.zeros(len(found.spellings), np.int64)
+    if analyser.version > 1:
+        lettered = columns[:, words.FLAGS] & (words.LETTERS | words.WHOLE) > 0
+        word_keys[columns[lettered, words.SPELLING]] = found.words.keys[lettered]
+    return _Batch(
+        found.terms.keys.copy(),
+        np.diff(found.terms.starts),
+        found.rows.copy(),
+        bounds[bags.DIFFERENT + 1],
+        bounds,
+        analyser.lengths(found),
+        np.array(list(compress(found.spellings, word_keys.tolist())), object),
+        word_keys[word_keys != 0],
+    )
+
+
+def _invert(
+    term_keys: Int64Array, starts: Int64Array, units: Int64Array
+) -> tuple[Int64Array, Postings]:
+    numbers, firsts = keys.number(term_keys)
+    distinct = term_keys[firsts]
+    order, slots = distinct.argsort(), np.empty(len(distinct), np.int64)
+    slots[order] = np.arange(len(order))
+    return distinct[order], terms.invert(numbers, starts, slots, units)
+
+
+def _compact(vocabulary: Int32Array, codes: WeightedCodes) -> tuple[Int32Array, WeightedCodes]:
+    """A small vocabulary gets a copy of its codes, side by side, which stays in the cache."""
+    weights = codes.weights[vocabulary]
+    sizes = (codes.indptr[vocabulary + 1] - codes.indptr[vocabulary]) * (weights > 0)
+    if sizes.sum() > _MOST_COPIED:
+        return vocabulary, codes
+    indptr, at = (
+        offsets_of(sizes).astype(codes.indptr.dtype),
+        ranges(codes.indptr[vocabulary], sizes),
+    )
+    own = WeightedCodes(indptr, codes.concepts[at], codes.values[at], weights, codes.n_concepts)
+    return np.arange(len(vocabulary), dtype=np.int32), own
+
+
+def localise(rows: Int32Array) -> Int32Array:
+    """Turn rows of the codes, in place, into places among the different ones. Return those."""
+    present = np.zeros(rows.max(initial=0) + 1, bool)
+    present[rows] = True
+    rows[:] = (present.cumsum(dtype=np.int32) - 1)[rows]
+    return np.flatnonzero(present).astype(np.int32)
+
+
+def inverse_lengths(squares: Float32Array) -> Float32Array:
+    return np.divide(1, np.sqrt(squares), out=np.zeros_like(squares), where=squares > 0)
+
+
+def unit_scales(squares: Float32Array, text_fields: TextFields) -> Float32Array:
+    """What makes a text's score the weighted mean of the cosines of its fields that have codes."""
+    weights = (squares > 0).reshape(-1, text_fields.count) * text_fields.weights
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
+    return inverse_lengths(squares) * weights.ravel().astype(np.float32)
+
+
+def places_in(ordered: Int64Array, wanted: Int64Array) -> Int64Array:
+    """The place of each wanted key, or -1."""
     if len(ordered) == 0:
         return np.full(len(wanted), -1)
     places = ordered.searchsorted(wanted)
