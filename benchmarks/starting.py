@@ -15,10 +15,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import normalized_mutual_info_score
 
 import sparselift as sl
-from benchmarks.common import Task, apart, peak_megabytes, print_table, seconds, shots, task
+from benchmarks.common import Task, apart, peak_megabytes, print_table, seconds
+from benchmarks.common import task as common_task
+from benchmarks.few_shot import INTENTS, shots_of, table
 
-INTENTS = ["banking77", "clinc150", "hwu64"]
 _EMBEDDED: dict[str, np.ndarray] = {}
+
+
+def task(name: str) -> Task:
+    if name == "hwu64":
+        return Task(*table("few_shot/hwu64_train.csv"), *table("few_shot/hwu64_test.csv"))
+    return common_task(name)
 
 
 @cache
@@ -128,11 +135,11 @@ def suggest() -> None:
 
 def unlabelled() -> None:
     def ours(name: str, pool: str | None = None, **options: object) -> float:
-        few, texts = shots(name, 10), pool and task(name if pool == "own" else pool).texts
+        few, texts = shots_of(name, 10), pool and task(name if pool == "own" else pool).texts
         return _accuracy(few, few.texts, few.labels, unlabelled=texts, **options)
 
     def frozen(name: str) -> float:
-        few = shots(name, 10)
+        few = shots_of(name, 10)
         head = LogisticRegression(C=30, max_iter=1000).fit(minilm(few.texts), few.labels)
         return head.score(minilm(few.test_texts), few.test_labels)
 

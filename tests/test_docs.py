@@ -97,5 +97,6 @@ def test_the_reference_has_every_name_and_flag():
     assert [name for name in sl.__all__ if not re.search(rf"`{name}\b", api)] == []
     groups = typer.main.get_command(app).commands.values()
     leaves = [leaf for c in groups for leaf in getattr(c, "commands", {"": c}).values()]
-    flags = {flag for leaf in leaves for p in leaf.params for flag in p.opts if flag[:2] == "--"}
+    options = (p.opts + p.secondary_opts for leaf in leaves for p in leaf.params)
+    flags = {flag for own in options for flag in own if flag[:2] == "--"}
     assert flags == set(re.findall(r"--[a-z][a-z-]+", commands)) - {"--help"}

@@ -49,7 +49,8 @@ def python_names(name, thing):
 
 def command_names(name, command):
     yield name
-    yield from (f"{name} {flag}" for p in command.params for flag in p.opts if flag[0] == "-")
+    for p in command.params:
+        yield from (f"{name} {flag}" for flag in p.opts + p.secondary_opts if flag[0] == "-")
     for key, below in getattr(command, "commands", {}).items():
         yield from command_names(f"{name} {key}", below)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -19,10 +20,12 @@ from sparselift._classify.labels import read_labels
 from sparselift._classify.model import Model
 from sparselift._classify.model_file import unpack_model, unpack_options, write_model
 from sparselift._classify.results import Explanation, Prediction, Profile
+from sparselift._classify.self_training import self_train
 from sparselift._classify.train import train
 from sparselift._classify.weights import checked_weights, row_costs
 from sparselift._codes.bundled import CodesSource, resolve_codes
-from sparselift._errors import InputError
+from sparselift._errors import InputError, OptionError
+from sparselift._lift.teacher import Teacher
 from sparselift._store.progress import progress_line
 from sparselift._store.store import Saved
 from sparselift._threads import thread_count
@@ -100,13 +103,28 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.progress = progress
 
     @texts_or_x
-    def fit(self, texts: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        texts: Iterable[str],
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        unlabelled: Iterable[str] | None = None,
+        teacher: Teacher | None = None,
+    ) -> Self:
         """Learn from labelled texts.
 
         ``y`` has a label for each text, of any hashable type. For several labels a text, give a
         list, tuple or set for each, or a 0/1 matrix with a column for each class.
+
+        ``unlabelled`` is more texts of the same kind, whose labels are guessed and then learnt
+        from. A ``teacher`` improves the guesses: a sentence-transformers model or its name, or a
+        function from texts to vectors. Only training uses it.
         """
         rows = as_texts(texts)
+        others = None if unlabelled is None else as_texts(unlabelled, "unlabelled")
+        if teacher is not None and others is None:
+            raise OptionError("A teacher only helps to label unlabelled texts. Give some as well.")
         labels, members = read_labels(y, len(rows))
         costs = row_costs(labels, members, sample_weight, self.class_weight)
         seed = as_seed(self.random_state)
@@ -118,17 +136,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         codes = None if self.codes is None else resolve_codes(self.codes)
         n_jobs = thread_count(self.n_jobs)
         with progress_line("Training", self.progress) as report:
-            done = train(
-                rows,
-                labels,
-                members,
-                costs,
-                codes,
-                ignore=ignore,
-                seed=seed,
-                n_jobs=n_jobs,
-                report=report,
-            )
+            shared: dict[str, Any] = {"seed": seed, "n_jobs": n_jobs, "report": report}
+            learn = partial(train, rows, labels, members, costs, codes, ignore=ignore, **shared)
+            done = learn()
+            if others is not None:
+                done = self_train(done, learn, rows, members, costs, others, teacher, **shared)
         done = replace(done, model=replace(done.model, other=other))
         self._model, self._seed, self.classes_ = done.model, seed, labels.classes
         self.text_column_: Any = None

@@ -11,6 +11,7 @@ from sparselift._classify.calibrate import calibrate
 from sparselift._classify.counting import find_features
 from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.folds import NEVER, alone_in_class, assign_folds, rarest_class, text_keys
+from sparselift._classify.guesses import Guesses
 from sparselift._classify.ignore import blank
 from sparselift._classify.labels import Labels
 from sparselift._classify.model import Model
@@ -58,6 +59,7 @@ def train(
     codes: Codes | None,
     *,
     ignore: tuple[str, ...] = (),
+    guesses: Guesses | None = None,
     seed: int,
     n_jobs: int,
     report: Report = lambda _: None,
@@ -74,20 +76,31 @@ def train(
     folds[alone_in_class(members, keys)] = NEVER
     held, recipe = np.flatnonzero(folds != NEVER), recipe_for(targets, exclusive, codes)
 
+    every = texts + guesses.texts if guesses else texts
+    sparse_targets, extra = sp.csr_matrix(targets), (0, len(every) - len(texts))
+
+    def pose(n_jobs: int) -> Problem:
+        """Any guessed texts come last, with blanks that ``guesses`` fills in for each fold."""
+        padded = np.pad(sparse_targets.toarray(), [(0, 0), extra]), np.pad(costs, extra)
+        own_folds = np.pad(folds, extra, constant_values=NEVER)
+        return Problem.of(every, features, blocks, *padded, own_folds, n_jobs)
+
     with single_threaded_blas():
         report("finding features")
         most_keys = int(np.clip(_MOST_WEIGHTS // labels.n_columns, _FEWEST_KEYS, _MOST_KEYS))
-        features, blocks = find_features(texts, codes, recipe.blocks, most_keys, n_jobs)
+        features, blocks = find_features(every, codes, recipe.blocks, most_keys, n_jobs)
         _check_words(features)
-        problem = Problem.of(texts, features, blocks, targets, costs, folds, n_jobs)
-        setting = tune(problem, recipe, exclusive, lambda: report("tuning"), n_jobs)
-        scores, weights = recipe.solver(problem).fit(setting, lambda: report("fitting"), n_jobs)
-        del problem
+        problem = pose(n_jobs)
+        known = problem.part(np.arange(len(targets)), np.arange(len(texts))) if guesses else problem
+        setting = tune(known, recipe, exclusive, lambda: report("tuning"), n_jobs)
+        solver = guesses.solver(problem, recipe) if guesses else recipe.solver(problem)
+        scores, weights = solver.fit(setting, lambda: report("fitting"), n_jobs)
+        del problem, known, solver
         scores = scores[held]
         calibration = calibrate(scores, targets.T[held], costs[held], exclusive, recipe.slope)
         scores *= np.float32(calibration.slope)
         scores += calibration.offsets.astype(np.float32)
-        model = make_model(features, texts, labels, weights, calibration)
+        model = make_model(features, every, labels, weights, calibration)
         novelty, in_scope = None, np.ones(len(held))
         if not labels.several:  # With several labels a text, an unlike one simply gets none.
             classes = members.argmax(axis=0)
@@ -96,12 +109,11 @@ def train(
             novelty, in_scope = learn_novelty(
                 features, texts, classes, folds, predicted, len(members), n_jobs
             )
-    sparse_targets = sp.csr_matrix(targets)
 
     def without(fold: int, n_jobs: int) -> Model:
-        again = Problem.of(texts, features, blocks, sparse_targets.toarray(), costs, folds, n_jobs)
-        weights = recipe.solver(again).weights(setting, fold, lambda: None, n_jobs)
-        return replace(make_model(features, texts, labels, weights, calibration), ignore=ignore)
+        solver = guesses.solver(pose(n_jobs), recipe) if guesses else recipe.solver(pose(n_jobs))
+        weights = solver.weights(setting, fold, lambda: None, n_jobs)
+        return replace(make_model(features, every, labels, weights, calibration), ignore=ignore)
 
     model = replace(model, novelty=novelty, ignore=ignore, fingerprints=np.unique(keys))
     return Training(model, np.flatnonzero(counted)[held], folds[held], scores, in_scope, without)

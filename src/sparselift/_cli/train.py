@@ -1,5 +1,7 @@
 """``sparselift train``: a classifier from a file of labelled texts."""
 
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +12,7 @@ from sparselift._checks import whole_number
 from sparselift._cli.findings import Findings, Report, Suspects, naming
 from sparselift._cli.inputs import LabelledReading, reads
 from sparselift._cli.terminal import AsJson, Jobs, Seed, announce_compiling, say, show_json
+from sparselift._errors import OptionError
 from sparselift._store.output import check_output
 
 
@@ -38,6 +41,14 @@ def train(
         str | None,
         typer.Option("--other", help='The label of rows that are examples of "none of these".'),
     ] = None,
+    unlabelled: Annotated[
+        str | None,
+        typer.Option(help="Learn from these texts too. If it is DATA: its rows without a label."),
+    ] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(help="A sentence-transformers model that helps to label --unlabelled."),
+    ] = None,
     as_json: AsJson = False,
     seed: Seed = 0,
     jobs: Jobs = -1,
@@ -45,9 +56,11 @@ def train(
     reading: LabelledReading,
 ) -> None:
     """Train a classifier, and show how well it does on held-out texts."""
-    check_output(output, data, codes)
+    if teacher is not None and unlabelled is None:
+        raise OptionError("--teacher only helps to label the texts of --unlabelled. Give that too.")
+    check_output(output, data, codes, unlabelled)
     findings = Findings(report, suspects)
-    findings.check(data, codes, output)
+    findings.check(data, codes, unlabelled or data, output)
     seed = whole_number("--seed", seed, least=0)
     announce_compiling()
     model = sl.Classifier(
@@ -59,9 +72,9 @@ def train(
         n_jobs=jobs,
         progress=None,
     )
-    dataset = reading.read(data)
+    dataset, others = _read(reading, data, unlabelled)
     with naming(data):
-        model.fit(dataset.texts, dataset.labels)
+        model.fit(dataset.texts, dataset.labels, unlabelled=others, teacher=teacher)
     model.save(output, text_column=dataset.text_column)
     assessment = model.assessment_
     assert assessment is not None
@@ -71,3 +84,20 @@ def train(
     else:
         print(assessment)
     say(f"Wrote {' and '.join(map(str, written))}.")
+
+
+def _read(
+    reading: LabelledReading, data: str, unlabelled: str | None
+) -> tuple["sl.Dataset", list[str] | None]:
+    """The labelled rows, and any unlabelled texts."""
+    if unlabelled is None:
+        return reading.read(data), None
+    if Path(unlabelled).resolve() != Path(data).resolve():
+        dataset = reading.read(data)
+        with reading.open_texts(unlabelled, prefer=dataset.text_column) as table:
+            return dataset, [text for batch in table.batches(8192) for text in batch.texts]
+    whole = reading.read(data, require_labels=False)
+    columns = {name: getattr(whole, name) for name in ("texts", "labels", "rows")}
+    kept = {name: list(compress(column, whole.labels)) for name, column in columns.items()}
+    others = [text for text, label in zip(whole.texts, whole.labels, strict=True) if not label]
+    return replace(whole, **kept), others  # type: ignore[arg-type]

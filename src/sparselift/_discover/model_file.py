@@ -12,6 +12,7 @@ from sparselift._types import StrPath
 
 def write_topics(path: StrPath, model: TopicModel, n_topics: int | None) -> None:
     embedding, topics = model.embedding, model.topics
+    assert embedding.codes is not None
     arrays, details = embedding.codes._pack()
     buckets = np.flatnonzero(embedding.idf)
     arrays |= {"axes": embedding.axes, "mean": embedding.mean, "centres": model.centres}

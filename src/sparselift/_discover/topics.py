@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import copy
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from sparselift._checks import as_texts, whole_number
 from sparselift._classify.classifier import Classifier
 from sparselift._codes.bundled import CodesSource
+from sparselift._codes.codes import Codes
 from sparselift._discover.clusters import MOST_TOPICS
 from sparselift._discover.model import NONE, TopicModel
 from sparselift._discover.model_file import read_topics, write_topics
@@ -125,7 +126,8 @@ class Topics(ClusterMixin, BaseEstimator):
     def _unpack(cls, saved: store.Saved) -> Self:
         model, n_topics = read_topics(saved), saved.detail("n_topics", int, type(None))
         seed = saved.detail("random_state", int)
-        return cls(n_topics=n_topics, codes=model.embedding.codes, random_state=seed)._take(model)
+        codes = cast(Codes, model.embedding.codes)
+        return cls(n_topics=n_topics, codes=codes, random_state=seed)._take(model)
 
     def _take(self, model: TopicModel) -> Self:
         self._model, self.topics_ = model, model.topics

@@ -52,7 +52,9 @@ def _sketch(counts: sp.csr_matrix, idf: Float32Array) -> Float32Array:
     return unit(sp.csr_matrix(folded, (counts.shape[0], SKETCH_DIM)).toarray())
 
 
-def _concepts(texts: list[str], codes: Codes) -> sp.csr_matrix:
+def _concepts(texts: list[str], codes: Codes | None) -> sp.csr_matrix:
+    if codes is None:
+        return sp.csr_matrix((len(texts), 1), dtype=np.float32)
     return lifted_rows(texts, codes, norm="l2", n_jobs=1)
 
 
@@ -69,13 +71,13 @@ class Embedding:
     ``axes`` projects concepts, ``idf`` weighs n-grams, and ``mean`` is that of both parts.
     """
 
-    codes: Codes
+    codes: Codes | None
     axes: Float32Array
     idf: Float32Array
     mean: Float32Array
 
     @classmethod
-    def fit(cls, texts: list[str], codes: Codes, seed: int) -> Self:
+    def fit(cls, texts: list[str], codes: Codes | None, seed: int) -> Self:
         order = np.random.default_rng(seed).permutation(len(texts))[:_SAMPLE]
         sample = [texts[i][:_SAMPLED_CHARS] for i in order]
         counts, concepts = ngram_counts(sample), _concepts(sample, codes)
@@ -87,7 +89,7 @@ class Embedding:
         rows = rows[rows.any(axis=1)]
         centre = _mean(rows)
         found, variances = principal_axes(rows - centre, _CONCEPT_DIM)
-        if codes._phrases is None:
+        if codes is not None and codes._phrases is None:
             # In a sum of plain word codes, common words swamp the rest. Partial whitening undoes
             # that; codes that were learnt from sentences have weights that do it better.
             ridge = (_RIDGE + _PRIOR_TEXTS / (len(rows) + 1)) * variances.mean() + 1e-9

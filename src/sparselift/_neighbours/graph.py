@@ -72,12 +72,16 @@ class Graph:
 
     @classmethod
     def of(cls, vectors: Float32Array, seed: int, n_jobs: int) -> Self:
-        # A text's neighbours should be few enough to lie in its own group.
-        k = int(np.clip(len(vectors) ** 0.5 / 3, 2, _NEIGHBOURS))
-        walk = transitions(*nearest_neighbours(vectors, k, seed, n_jobs))
+        walk = neighbour_walk(vectors, seed, n_jobs)
         sample = np.random.default_rng(seed).permutation(len(vectors))[:_SAMPLE]
         axes = principal_axes(walk[sample] @ vectors, _SMOOTHED_DIM)[0]
         return cls(vectors, walk, unit(diffuse(walk, vectors @ axes, _SHARE, _ROUNDS, n_jobs)))
+
+
+def neighbour_walk(vectors: Float32Array, seed: int, n_jobs: int) -> sp.csr_matrix:
+    """The random walk among each row's neighbours: few enough to lie in its own group."""
+    k = int(np.clip(len(vectors) ** 0.5 / 3, 2, _NEIGHBOURS))
+    return transitions(*nearest_neighbours(vectors, k, seed, n_jobs))
 
 
 def groups(clusters: Int64Array, k: int) -> list[Int64Array]:
