@@ -3,6 +3,7 @@
 python -m benchmarks.starting [topics] [scale] [suggest] [unlabelled]
 """
 
+import csv
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,17 +16,24 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import normalized_mutual_info_score
 
 import sparselift as sl
-from benchmarks.common import Task, apart, peak_megabytes, print_table, seconds
-from benchmarks.common import task as common_task
-from benchmarks.few_shot import INTENTS, shots_of, table
+from benchmarks.common import Task, apart, peak_megabytes, print_table, seconds, split
+from benchmarks.common import data as folder
 
+INTENTS = ["banking77", "clinc150", "hwu64"]
 _EMBEDDED: dict[str, np.ndarray] = {}
 
 
-def task(name: str) -> Task:
-    if name == "hwu64":
-        return Task(*table("few_shot/hwu64_train.csv"), *table("few_shot/hwu64_test.csv"))
-    return common_task(name)
+def task(name: str, training: str = "train") -> Task:
+    """``training`` may be "train_10", the published split with ten texts a class."""
+    columns = []
+    for part in (training, "test"):
+        if name == "hwu64" or part == "train_10":
+            with folder(f"few_shot/{name}_{part}.csv").open(encoding="utf-8", newline="") as file:
+                rows = list(csv.reader(file))[1:]
+        else:
+            rows = split(name, part)
+        columns += [row[0] for row in rows], np.array([row[1] for row in rows])
+    return Task(*columns)
 
 
 @cache
@@ -135,11 +143,11 @@ def suggest() -> None:
 
 def unlabelled() -> None:
     def ours(name: str, pool: str | None = None, **options: object) -> float:
-        few, texts = shots_of(name, 10), pool and task(name if pool == "own" else pool).texts
+        few, texts = task(name, "train_10"), pool and task(name if pool == "own" else pool).texts
         return _accuracy(few, few.texts, few.labels, unlabelled=texts, **options)
 
     def frozen(name: str) -> float:
-        few = shots_of(name, 10)
+        few = task(name, "train_10")
         head = LogisticRegression(C=30, max_iter=1000).fit(minilm(few.texts), few.labels)
         return head.score(minilm(few.test_texts), few.test_labels)
 
