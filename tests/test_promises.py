@@ -15,7 +15,7 @@ from sparselift._cli.main import app
 
 LIST = Path(__file__).with_name("public.txt")
 # Public modules and what they need. The lines of one that cannot be imported are passed over.
-MODULES = {"torch": "torch", "dask": "dask"}
+MODULES = {"torch": "torch", "dask": "dask", "lite": "numpy"}
 ABSENT = tuple(f"{name}." for name, needed in MODULES.items() if not find_spec(needed))
 
 

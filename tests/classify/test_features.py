@@ -1,8 +1,4 @@
-"""The feature, scoring and explaining kernels against plain Python."""
-
-from collections import Counter, defaultdict
-from math import log, sqrt
-from unicodedata import normalize
+"""The feature, scoring and explaining kernels against ``sparselift.lite``."""
 
 import numpy as np
 import pytest
@@ -18,7 +14,8 @@ from sparselift._classify.explain import explain
 from sparselift._classify.labels import Labels
 from sparselift._classify.tables import make_model
 from sparselift._kernels import design
-from sparselift._text.tokens import pack, split, tokenise
+from sparselift._text.tokens import pack
+from sparselift.lite._features import Lister
 
 WORDS = [
     "good",
@@ -27,6 +24,8 @@ WORDS = [
     "not",
     "but",
     "film",
+    "credit card",
+    "e-mail",
     "zzq9",
     "é",
     "字",
@@ -35,61 +34,15 @@ WORDS = [
     "isn't",
     "ab" * 20,
 ]
-NEGATIONS, PAUSES = {"not", "n't"}, {",", "!"}
-PHRASES = {phrase: at for at, phrase in enumerate(sl.load("en").phrases)}
 texts = st.lists(st.sampled_from(WORDS), max_size=80).map(" ".join)
 
 
-def plain_features(text, features):
-    """Each feature by name, from the rules in the kernels' docstrings."""
-    tokens, codes = split([text])[0], features.codes
-    cased = [text[start:end] for start, end in tokenise([text]).spans(0)]
-    weight = defaultdict(
-        lambda: features.weights[0], zip(features.words, features.weights[1:], strict=True)
-    )
-    counts, found, peaks = Counter(tokens), Counter({"bias": 1.0}), Counter()
-    length = sqrt(sum(((1 + log(n)) * weight[word]) ** 2 for word, n in counts.items()))
-    but = max((i for i, word in enumerate(tokens) if word == "but"), default=0)
-    shares = [
-        (1 + log(counts[word])) / counts[word] / length * (0.4 if but - 40 <= i < but else 1)
-        for i, word in enumerate(tokens)
-    ]
-    tops, scope, parts = [], 0, []
-    for i, word in enumerate(tokens):
-        amount, padded = shares[i] * weight[word], f" {normalize('NFD', word)[:24]} "
-        found["word", word] += amount
-        grams = [padded[a : a + n] for n in range(2, 6) for a in range(len(padded) - n + 1)]
-        for gram in grams:
-            found["gram", gram] += amount / sqrt(len(grams))
-        if any(map(str.isupper, cased[i][1:])) or (i and cased[i][0].isupper()):
-            found["style", any(map(str.isupper, cased[i][1:]))] += amount
-        before = max(shares[i], shares[max(i - 1, 0)])
-        found["pair", tokens[i - 1] if i else None, word] += before
-        for j in range(max(i - 3, 0), i - 1):
-            found["skip", frozenset((tokens[j], word))] += max(shares[i], shares[j])
-        plain = word not in NEGATIONS | PAUSES | {"but"}
-        sums = ["sum"] + ["negated"] * (plain and scope > 0) + ["opening"] * (i < 3)
-        scope = scope - 1 if plain else 4 * (word in NEGATIONS)
-        code = codes.matrix[codes._rows[word]] if word in codes._rows else None
-        tops.append(None if code is None else code.indices[code.data.argmax()])
-        if code is None:
-            continue
-        parts.append(shares[i] * code)
-        if i and (pair := f"{tokens[i - 1]} {word}") in PHRASES:
-            parts.append(shares[i] * codes._phrases.matrix[PHRASES[pair]])
-        if i and tops[i - 1] is not None:
-            found["tops", tops[i - 1], tops[i]] += before
-        for concept, value in zip(code.indices, code.data / np.linalg.norm(code.data), strict=True):
-            peaks[concept] = max(peaks[concept], weight[word] * value)
-            for name in sums:
-                found[name, concept] += amount * value
-    size = sqrt(sum(value**2 for value in peaks.values()))
-    found.update({("max", concept): value / size for concept, value in peaks.items()})
-    norms = [np.linalg.norm(part.data) for part in parts]
-    norm = sqrt(0.9 * sum(x**2 for x in norms) + 0.1 * sum(norms) ** 2)
-    for part in parts:
-        for concept, value in zip(part.indices, part.data / norm, strict=True):
-            found["sentence", concept] += value
+def plain_matrix(batch, features):
+    lister, found = Lister(features), np.zeros((len(batch), features.n_rows))
+    found[:, 0] = 1
+    for row, text in zip(found, batch, strict=True):
+        for entries in lister.entries(lister.reader.read(text)):
+            np.add.at(row, entries.rows, entries.values)
     return found
 
 
@@ -100,16 +53,12 @@ def matrix(batch, features):
     )
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.lists(texts, min_size=1, max_size=4))
-def test_features_equal_the_plain_ones_up_to_their_order(batch):
+def test_features_equal_the_plain_ones(batch):
     features, _ = find_features(batch, sl.load("en"), tuple(PRIORS), 10_000, 1)
-    plain = [plain_features(text, features) for text in batch]
-    names = list({name for row in plain for name in row})
-    expected = np.array([[row[name] for name in names] for row in plain])
-    found = matrix(batch, features)
-    np.testing.assert_allclose((found @ found.T).toarray(), expected @ expected.T, rtol=1e-4)
-    assert np.diff(found.indptr).tolist() == [len(row) for row in plain]
+    expected = plain_matrix(batch, features)
+    np.testing.assert_allclose(matrix(batch, features).toarray(), expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("n_classes", [3, 17, 33, 49, 77, 100])

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sparselift as sl
-from sparselift._classify.novelty import compare
-from sparselift._kernels.novelty import Prototypes
+from sparselift._classify.compiled import compare
+from sparselift._kernels.workspace import Prototypes
 
 FAR = ["Who won the football match on Sunday?", "Give me a recipe for lentil soup"]
 NEAR = ["My parcel has not arrived", "I was charged twice for my order"]

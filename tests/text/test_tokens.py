@@ -1,6 +1,5 @@
-"""The tokeniser, against its rules and against a regular expression that states them."""
+"""The tokeniser, against its rules and against the regular expression in ``sparselift.lite``."""
 
-import re
 import unicodedata
 import zlib
 
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 
 from sparselift._kernels import scan
 from sparselift._text.tokens import BATCH_CHARS, batches, character_table, split, tokenise
+from sparselift.lite._tokens import tokens_of
 
 PIECES = [
     *"antsdmrvelNTSL19_ \t\n.-'’\"éÉßİǅﬁＡ½我ก😀\0\ud800\udfff",
@@ -18,26 +18,6 @@ PIECES = [
     *["n't", "'s", "'re", "'ll", "’VE"],
 ]
 texts = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=24).map("".join)
-
-# One symbol for each character: its kind, or itself if a clitic may hold it.
-KINDS = dict(enumerate(" WMMIOO"))
-CLITIC = "(?:n't|'[sdm]|'[rv]e|'ll)(?![a-zWM])"
-TOKEN = re.compile(f"{CLITIC}|[a-zWM](?:(?!{CLITIC})[a-zWMI])*|['O][MI]*")
-
-
-def entry(char):
-    return int(character_table()[ord(char)]) if ord(char) < scan.LISTED else None
-
-
-def symbol(char):
-    if entry(char) is None:
-        return "I" if 0xE0000 <= ord(char) < 0xE1000 else "O"
-    folded = chr(entry(char) >> 8) if entry(char) >> 4 & 7 == 1 else "?"
-    return folded if folded in "'ntsdmrvel" else KINDS[entry(char) & 7]
-
-
-def plain_spans(text):
-    return [list(found.span()) for found in TOKEN.finditer("".join(map(symbol, text)))]
 
 
 def keys(text):
@@ -66,9 +46,13 @@ def test_the_rules(text, expected):
 
 @settings(max_examples=500)
 @given(st.lists(texts, max_size=4))
-def test_spans_are_those_of_the_regular_expression(batch):
+def test_tokens_are_those_of_the_regular_expression(batch):
     tokens = tokenise(batch)
-    assert [tokens.spans(i).tolist() for i in range(len(batch))] == list(map(plain_spans, batch))
+    plain = [tokens_of(text) for text in batch]
+    for i, own in enumerate(plain):
+        assert tokens.spans(i).tolist() == [[token.start, token.end] for token in own]
+    facts = tokens.rows[:, [scan.KEY, scan.CASE]].view(np.uint64).tolist()
+    assert facts == [[token.key, token.case] for own in plain for token in own]
 
 
 @settings(max_examples=300)

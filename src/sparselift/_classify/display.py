@@ -14,7 +14,10 @@ def pieces(
     label: object, summary: str, words: Sequence[Word], concepts: Sequence[Concept], others: float
 ) -> Iterator[tuple[str, str]]:
     """The text of a table of the weightiest words, in pieces that each have a rich style."""
-    from rich.cells import cell_len
+    try:
+        from rich.cells import cell_len
+    except ImportError:  # ``sparselift.lite`` runs without it.
+        cell_len = len  # type: ignore[assignment]
 
     listed = sorted(words, key=lambda word: -abs(word.weight))[:_WORDS_LISTED]
     listed.sort(key=lambda word: word.start)

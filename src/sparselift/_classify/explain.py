@@ -7,7 +7,7 @@ from sparselift._classify.model import Model
 from sparselift._classify.results import Explanation
 from sparselift._classify.word import Word
 from sparselift._codes.codes import Concept
-from sparselift._kernels.attribution import CODE, END, IS_CORRECTED, PHRASE, START, WORD, attribute
+from sparselift._kernels.constants import CODE, END, IS_CORRECTED, PHRASE, START, WORD
 from sparselift._text.tokens import pack
 from sparselift._types import Array, BoolArray, Float64Array, Int64Array, UInt32Array
 
@@ -45,9 +45,9 @@ def _shares(
     model: Model, text: str, chars: UInt32Array, column: int, sign: int, top: int | None
 ) -> tuple[tuple[Word, ...], float, tuple[Concept, ...]]:
     """The ``top`` weightiest words and phrases, or all; the rest's weight; and the concepts."""
-    features, table = model.features, (model.table, model.scales, column, chars)
-    tokens, by_token, *_ = attribute(features.arrays, *table, np.zeros(0, bool), 0)
-    opens = ~_ends_a_phrase(features, tokens, chars)
+    features = model.features
+    tokens, by_token = model.engine.by_token(chars, column)
+    opens = ~_ends_a_phrase(model, tokens, chars)
     unit_of, firsts = np.cumsum(opens) - 1, np.flatnonzero(np.append(opens, True))
     weights = sign * np.bincount(unit_of, by_token).astype(float)
     shown = np.ones(len(weights), bool)
@@ -55,9 +55,7 @@ def _shares(
         shown[np.argpartition(-np.abs(weights), top)[top:]] = False
 
     concept_of, k = features.concept_of_row, max(features.n_concepts, 1)
-    *_, totals, (owners, rows, shares) = attribute(
-        features.unfolded, *table, shown[unit_of], len(concept_of)
-    )
+    totals, (owners, rows, shares) = model.engine.by_concept(chars, column, shown[unit_of])
     cells, merged = np.unique(unit_of[owners] * k + concept_of[rows], return_inverse=True)
     behind = _behind(features, *np.divmod(cells, k), sign * np.bincount(merged, shares), weights)
     words = []
@@ -69,12 +67,12 @@ def _shares(
             read_as = " ".join(_spelling(features, text, token) for token in own)
         facts = float(weights[unit]), seen, behind.get(unit, ()), read_as
         words.append(Word(text[start:end], start, end, *facts))
-    totals = sign * np.bincount(concept_of, totals)
+    totals = sign * np.bincount(concept_of, totals).astype(float)
     concepts = strongest_concepts(features, totals, np.abs(totals), _CONCEPTS_A_TEXT)
     return tuple(words), float(weights[~shown].sum()), concepts
 
 
-def _ends_a_phrase(features: FeatureMap, tokens: Int64Array, chars: UInt32Array) -> BoolArray:
+def _ends_a_phrase(model: Model, tokens: Int64Array, chars: UInt32Array) -> BoolArray:
     """Which tokens are shown with the one before. Of overlapping phrases, the stronger wins."""
     second = np.flatnonzero(tokens[:, PHRASE] >= 0)
     second = second[tokens[second - 1, CODE] >= 0]
@@ -82,9 +80,7 @@ def _ends_a_phrase(features: FeatureMap, tokens: Int64Array, chars: UInt32Array)
         second = second[chars[tokens[second - token, START]] >= ord("A")]
     second = second[tokens[second, START] == tokens[second - 1, END] + 1]
     codes = tokens[second, PHRASE], tokens[second, CODE], tokens[second - 1, CODE]
-    own, right, left = (
-        1 / np.maximum(features.arrays.codes.inverse_norms[c], 1e-20) for c in codes
-    )
+    own, right, left = (1 / np.maximum(model.engine.inverse_norms(c), 1e-20) for c in codes)
     strengths = np.zeros(len(tokens) + 2)
     strengths[second + 1] = own / (left + right)
     here = strengths[1:-1]

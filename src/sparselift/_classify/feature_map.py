@@ -4,17 +4,18 @@ The rows are: each block that is not hashed, in order; the hashed features; and 
 for each sum of codes, a precomputed row for each folded code.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import scipy.sparse as sp
 
 from sparselift._classify.blocks import KINDS, SCOPES, Block
 from sparselift._codes.codes import Codes
-from sparselift._kernels import design, keys
+from sparselift._deferred import design, keys, sp
 from sparselift._kernels.workspace import LONGEST_SPELT, CodeArrays, MapArrays, Scopes
 from sparselift._text.spelling import alphabet_of
 from sparselift._text.tokens import character_table
@@ -41,11 +42,16 @@ class FeatureMap:
 
     @property
     def n_concepts(self) -> int:
-        return 0 if self.codes is None else self.codes.matrix.shape[1]
+        return 0 if self.codes is None else self.codes._stored.shape[1]
 
     @property
     def concept_names(self) -> Sequence[str]:
         return () if self.codes is None else self.codes.names
+
+    @cached_property
+    def learnt(self) -> bool:
+        """Whether the lengths of the codes serve as their weights."""
+        return any(block.kind == "sentence" for block in self.blocks)
 
     @cached_property
     def meaningful(self) -> BoolArray:

@@ -48,7 +48,7 @@ def blank(texts: list[str], patterns: Sequence[str]) -> list[str]:
 
 
 def _blank(text: str, expressions: list[Any]) -> str:
-    searched, pieces, done = _encodable(text), [], 0
+    searched, pieces, done = _encodable(text), list[str](), 0
     for start, end in sorted(found.span() for e in expressions for found in e.finditer(searched)):
         if end > max(start, done):
             pieces += text[done:start], " " * (end - max(start, done))

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from sparselift._checks import as_list
+from sparselift._deferred import sp
 from sparselift._errors import InputError, OptionError, listing
 from sparselift._types import Array, BoolArray, FloatArray, IntArray
 

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from sparselift._classify.engine import Engine
 from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.ignore import blank
 from sparselift._classify.labels import Labels
-from sparselift._classify.novelty import Novelty, compare, no_prototypes
+from sparselift._classify.novelty import Novelty, similarities
 from sparselift._classify.results import Prediction
-from sparselift._kernels import score
+from sparselift._kernels.constants import COLUMN_STEP, COVERAGE
 from sparselift._text.tokens import batches, pack
 from sparselift._threads import map_threads, spans
 from sparselift._types import Array, Float32Array, Float64Array, Int8Array, Int64Array
@@ -25,6 +26,12 @@ _REASONS = np.array(
     [None, "no known word", "like the examples of other", "unlike the training texts", "unsure"],
     object,
 )
+
+
+def _compiled(model: "Model") -> Engine:
+    from sparselift._classify.compiled import CompiledEngine
+
+    return CompiledEngine(model)
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,14 @@ class Model:
     min_confidence: float | None = None  # The default of ``classify``.
     # The sorted ``text_keys`` of the training texts.
     fingerprints: Int64Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    make_engine: Callable[["Model"], Engine] = _compiled
+
+    @cached_property
+    def engine(self) -> Engine:
+        return self.make_engine(self)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "engine"}
 
     def visible(self, texts: list[str]) -> list[str]:
         """The texts with spaces in place of what is ignored."""
@@ -57,7 +72,7 @@ class Model:
         return (0, 2 * at - 1) if self.labels.n_columns < len(self.labels.classes) else (at, 1)
 
     def _score(self, visible: list[str]) -> Float32Array:
-        return score.score(self.features.arrays, self.table, self.scales, self.bias, *pack(visible))
+        return self.engine.score(*pack(visible))
 
     def scores(self, texts: list[str], n_jobs: int) -> Float32Array:
         """An array of shape (n_texts, n_columns)."""
@@ -83,14 +98,11 @@ class Model:
     def weigh(self, visible: list[str], n_jobs: int) -> list[Array]:
         """The scores; the probabilities, lowered for a novel text; coverage; and P(in scope)."""
         novelty = self.novelty
-        prototypes = novelty.prototypes if novelty else no_prototypes(len(self.labels.classes))
 
         def job(some: list[str]) -> list[Array]:
-            scores = self._score(some)
+            scores, compared = self.engine.compare(*pack(some))
             chances = self.probabilities(scores)
-            coverage, similarity = compare(
-                self.features, prototypes, some, chances.argmax(axis=1)
-            ).T
+            coverage, similarity = compared[:, COVERAGE], similarities(self.features, compared)
             in_scope = novelty.in_scope(similarity) if novelty else np.ones(len(some))
             chances *= in_scope[:, None]
             return [scores, chances, coverage, in_scope]
@@ -170,7 +182,7 @@ def _in_batches(
 
 def padded(weights: Array) -> Int8Array:
     """Whole-number weights as a table that the kernels can read in full steps."""
-    width = -(-weights.shape[1] // score.COLUMN_STEP) * score.COLUMN_STEP
+    width = -(-weights.shape[1] // COLUMN_STEP) * COLUMN_STEP
     table = np.zeros((len(weights), width), np.int8)
     table[:, : weights.shape[1]] = weights
     return table

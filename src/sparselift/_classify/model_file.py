@@ -13,9 +13,8 @@ from sparselift._classify.label_file import pack_labels, unpack_labels
 from sparselift._classify.model import Model, padded
 from sparselift._classify.novelty import Novelty
 from sparselift._codes.codes import Codes
-from sparselift._kernels import scan, typos
-from sparselift._kernels.novelty import Prototypes
-from sparselift._kernels.workspace import CONTRAST, Scopes
+from sparselift._kernels.constants import LISTED, MOST_LETTERS
+from sparselift._kernels.workspace import CONTRAST, Prototypes, Scopes
 from sparselift._store import store
 from sparselift._types import StrPath
 
@@ -96,8 +95,8 @@ def unpack_model(saved: store.Saved) -> Model:
         # It has the three folded rows of each code side by side, and for the code of unit length.
         first = features.hashed_rows.stop
         order = np.arange(first, features.n_rows).reshape(-1, 3).T.ravel()
-        norms = np.sqrt(features.codes.matrix[features.folded_codes].power(2).sum(axis=1))
-        table[first:], scales[first:] = table[order], scales[order] * np.tile(np.ravel(norms), 3)
+        norms = features.codes._stored.norms(np.asarray(features.folded_codes))
+        table[first:], scales[first:] = table[order], scales[order] * np.tile(norms, 3)
     outlier_score = saved.detail("outlier_score", float)
     least, other = (
         saved.detail(n, t, type(None)) for n, t in [("min_confidence", float), ("other", int)]
@@ -153,9 +152,9 @@ def _unpack_features(saved: store.Saved) -> FeatureMap:
         valid and len(set(blocks)) == len(blocks) < 256, "its blocks are of no known kind"
     )
     letters = saved.detail("letters", str)
-    valid = len(letters) <= typos.MOST_LETTERS and all(ord(c) < scan.LISTED for c in letters)
+    valid = len(letters) <= MOST_LETTERS and all(ord(c) < LISTED for c in letters)
     saved.require(valid, "its alphabet is out of range")
-    n_codes = 0 if codes is None else codes._entries.shape[0]
+    n_codes = 0 if codes is None else codes._n_entries
     folded = saved.indices("folded", None, below=n_codes).astype(np.int64)
     saved.require((np.diff(folded) > 0).all(), "folded is out of order")
     return FeatureMap(

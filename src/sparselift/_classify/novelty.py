@@ -10,10 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparselift._classify.feature_map import FeatureMap
-from sparselift._kernels import novelty
-from sparselift._kernels.novelty import Prototypes
-from sparselift._text.tokens import pack
-from sparselift._types import Float32Array, Float64Array, Int64Array
+from sparselift._kernels.constants import COSINE, FAMILIARITY
+from sparselift._kernels.workspace import Prototypes
+from sparselift._types import Float64Array
 
 _FAMILIARITY_SHARE = 0.13
 # The log-odds of being in scope: at the usual similarity, and for each standard deviation from it.
@@ -38,19 +37,7 @@ def no_prototypes(n_classes: int) -> Prototypes:
     return Prototypes(np.zeros(n_classes + 1, np.int64), NO_VECTORS.astype(np.uint16), NO_VECTORS)
 
 
-def compare(
-    features: FeatureMap,
-    prototypes: Prototypes,
-    texts: list[str],
-    classes: Int64Array,
-    least_frequency: float = 0.0,
-    vectors: Float32Array = NO_VECTORS,
-) -> Float64Array:
-    """Two columns: each text's coverage, and its similarity to the class given for it."""
-    learnt = any(block.kind == "sentence" for block in features.blocks)
-    found = novelty.compare(
-        features.arrays, learnt, prototypes, classes, least_frequency, *pack(texts), vectors
-    )
+def similarities(features: FeatureMap, compared: Float64Array) -> Float64Array:
+    """Of each text to a class, from its familiarity and its cosine."""
     share = _FAMILIARITY_SHARE if features.n_concepts else 1
-    found[:, 1] = share * found[:, novelty.FAMILIARITY] + (1 - share) * found[:, novelty.COSINE]
-    return found[:, :2]
+    return share * compared[:, FAMILIARITY] + (1 - share) * compared[:, COSINE]

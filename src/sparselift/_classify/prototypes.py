@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from sparselift._classify.compiled import compare
 from sparselift._classify.feature_map import FeatureMap
-from sparselift._classify.novelty import Novelty, compare, no_prototypes
-from sparselift._kernels.novelty import Prototypes
+from sparselift._classify.novelty import Novelty, no_prototypes
+from sparselift._kernels.workspace import Prototypes
 from sparselift._text.tokens import batches
 from sparselift._threads import map_threads
 from sparselift._types import Float32Array, Float64Array, Int64Array

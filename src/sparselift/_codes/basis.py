@@ -1,27 +1,17 @@
 """What a lift leaves behind so that more words can be given codes in the same concepts."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import scipy.sparse as sp
 
-from sparselift._codes.rows import (
-    FIRST_STEPS,
-    as_matrix,
-    best_of_rows,
-    empty_rows,
-    fill_empty,
-    keep,
-    own_curvature,
-)
-from sparselift._kernels import sweep
-from sparselift._kernels.sweep import Rows
+from sparselift._deferred import sp
 from sparselift._store.store import Saved
 from sparselift._threads import map_threads, single_threaded_blas, spans
 from sparselift._types import Array
 
-_STEPS = np.array([*FIRST_STEPS, 1, 1, 1, 1, 1], np.float32)
 _WORDS_AT_ONCE = 256
 
 
@@ -58,12 +48,25 @@ class Basis:
 
     def encode(self, vectors: Array, space: Space, n_jobs: int) -> sp.csr_matrix:
         """Codes for vectors of this space: the solver's row problem, with G and M held still."""
+        from sparselift._codes.rows import (
+            FIRST_STEPS,
+            as_matrix,
+            best_of_rows,
+            empty_rows,
+            fill_empty,
+            keep,
+            own_curvature,
+        )
+        from sparselift._kernels import sweep
+        from sparselift._kernels.sweep import Rows
+
+        steps = np.array([*FIRST_STEPS, 1, 1, 1, 1, 1], np.float32)
         gram, cross = sweep.packed(sweep.tiled(self.gram)), space.cross.astype(np.float32)
 
         def solve(words: slice) -> Rows:
             x = space.centre(vectors[words])
             targets = x @ cross.T
-            rows = sweep.sweep(targets, gram, empty_rows(len(x)), own_curvature(x), _STEPS)
+            rows = sweep.sweep(targets, gram, empty_rows(len(x)), own_curvature(x), steps)
             rows = fill_empty(rows, targets)
             return keep(rows, best_of_rows(rows) | (rows[2] >= self.threshold))
 

@@ -1,13 +1,14 @@
 """Sparse codes for words, and what can be asked of them."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from sparselift._checks import whole_number
 from sparselift._codes.basis import Basis
@@ -17,12 +18,14 @@ from sparselift._codes.naming import read_names, renamed
 from sparselift._codes.origin import space_of
 from sparselift._codes.phrases import Phrases
 from sparselift._codes.shipped import Reference
+from sparselift._codes.sparse_file import PackedMatrix, as_csr
 from sparselift._codes.vectors import Vectors
+from sparselift._deferred import phrases as phrase_kernels
+from sparselift._deferred import sp
 from sparselift._errors import InputError, listing, warn
-from sparselift._kernels.phrases import with_phrases
 from sparselift._store import store
+from sparselift._store.strings import Strings
 from sparselift._text.tokens import Tokens
-from sparselift._text.vocabulary import Vocabulary
 from sparselift._types import (
     Array,
     BoolArray,
@@ -30,8 +33,12 @@ from sparselift._types import (
     Float64Array,
     Int32Array,
     Int64Array,
+    IntArray,
     StrPath,
 )
+
+if TYPE_CHECKING:
+    from sparselift._text.vocabulary import Vocabulary
 
 MOST_CONCEPTS = 32_768
 
@@ -78,8 +85,8 @@ class Codes:
 
     def __init__(
         self,
-        words: Sequence[str],
-        matrix: sp.csr_matrix,
+        words: Sequence[str] | Strings,
+        matrix: sp.csr_matrix | PackedMatrix,
         error: float,
         basis: Basis | None,
         names: Sequence[str] | None = None,
@@ -87,8 +94,9 @@ class Codes:
         frequencies: Float32Array | None = None,
         phrases: Phrases | None = None,
     ) -> None:
-        self.words = tuple(words)
-        self.matrix = matrix
+        # What comes from a file is unpacked on first use.
+        self._spellings = words if isinstance(words, Strings) else tuple(words)
+        self._stored = matrix
         self.error = error
         self.language = language
         self._basis = basis
@@ -97,6 +105,15 @@ class Codes:
         self._reference: Reference | None = None  # Set if these are bundled codes.
         if names is not None:
             self.names = tuple(names)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        spellings = self._spellings
+        return tuple(spellings.tolist()) if isinstance(spellings, Strings) else spellings
+
+    @cached_property
+    def matrix(self) -> sp.csr_matrix:
+        return as_csr(self._stored)
 
     @cached_property
     def binary(self) -> sp.csr_matrix:
@@ -131,6 +148,20 @@ class Codes:
         """Which concepts explanations leave out."""
         return np.array([is_meaningless(name) for name in self.names])
 
+    @property
+    def _n_entries(self) -> int:
+        return len(self) + (0 if self._phrases is None else len(self._phrases.pairs))
+
+    def _entry(self, row: int) -> tuple[IntArray, Float32Array]:
+        """The concepts and weights of one row of ``_entries``, without unpacking the others."""
+        stored = self._stored
+        if self._phrases is not None and row >= len(self):
+            stored, row = self._phrases.stored, row - len(self)
+        if isinstance(stored, PackedMatrix):
+            return stored.row(row)
+        span = slice(*stored.indptr[row : row + 2])
+        return stored.indices[span], stored.data[span]
+
     @cached_property
     def _entries(self) -> sp.csr_matrix:
         """The codes of the words, and after them those of the phrases."""
@@ -144,6 +175,8 @@ class Codes:
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
+        from sparselift._text.vocabulary import Vocabulary
+
         return Vocabulary(self.words)
 
     @cached_property
@@ -184,7 +217,7 @@ class Codes:
         best = _strongest(cosines)[: whole_number("n", n, least=1)]
         return [Neighbour(self.words[others[i]], float(cosines[i])) for i in best]
 
-    def extend(self, vectors: Vectors, *, n_jobs: int = -1) -> "Codes":
+    def extend(self, vectors: Vectors, *, n_jobs: int = -1) -> Codes:
         """New codes that also hold the words of ``vectors``, in the same concepts.
 
         The vectors must come from the source that these codes were lifted from. The bundled codes
@@ -213,7 +246,7 @@ class Codes:
         rest = self.names, self.language, counted, self._phrases
         return Codes(words, matrix, self.error, self._basis, *rest)
 
-    def rename(self, names: Mapping[Any, str | None] | StrPath) -> "Codes":
+    def rename(self, names: Mapping[Any, str | None] | StrPath) -> Codes:
         """The same codes, with new names for some concepts. Models trained on them keep those.
 
         ``names`` maps a concept's id or present name to its new name, or is the path of a file with
@@ -248,7 +281,7 @@ class Codes:
         return pack(self, extendable=False)
 
     @staticmethod
-    def _unpack(saved: store.Saved) -> "Codes":
+    def _unpack(saved: store.Saved) -> Codes:
         from sparselift._codes.codes_file import unpack
 
         return unpack(saved)
@@ -258,7 +291,7 @@ class Codes:
         ids = self._vocabulary.match(tokens)
         if self._phrases is None:
             return ids, tokens.indptr
-        return with_phrases(ids, tokens.indptr, self._phrases.table, len(self))
+        return phrase_kernels.with_phrases(ids, tokens.indptr, self._phrases.table, len(self))
 
     def _find(self, word: object) -> int | None:
         if not isinstance(word, str):
@@ -287,7 +320,7 @@ class Codes:
         return self._find(word) is not None
 
     def __len__(self) -> int:
-        return len(self.words)
+        return len(self._spellings)
 
     def __repr__(self) -> str:
         n, k = self.matrix.shape
@@ -301,7 +334,7 @@ class Codes:
         if self._reference is not None:
             return follow, (self._reference, renames_of(self, self._reference), "This pickle")
         rest = self.names, self.language, self._counted, self._phrases
-        return Codes, (self.words, self.matrix, self.error, self._basis, *rest)
+        return Codes, (self._spellings, self._stored, self.error, self._basis, *rest)
 
     def __sklearn_clone__(self) -> Self:
         """Share the codes among the clones of an estimator; nothing changes them."""

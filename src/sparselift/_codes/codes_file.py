@@ -9,7 +9,7 @@ from sparselift._codes.bundled import follow, renames_of
 from sparselift._codes.codes import MOST_CONCEPTS, Codes
 from sparselift._codes.phrases import Phrases
 from sparselift._codes.shipped import Reference
-from sparselift._codes.sparse_file import pack_matrix, unpack_matrix
+from sparselift._codes.sparse_file import PackedMatrix, pack_matrix
 from sparselift._store import store
 from sparselift._types import Array
 
@@ -43,10 +43,10 @@ def unpack(saved: store.Saved) -> Codes:
         concepts = saved.indices("codes.renamed", None, below=MOST_CONCEPTS).tolist()
         renames = dict(zip(concepts, saved.strings("codes.renames", len(concepts)), strict=True))
         return follow(Reference(name, checksum), renames, saved.path)
-    words, names = saved.strings("codes.words"), saved.strings("codes.names")
+    words, names = saved.packed_strings("codes.words"), saved.strings("codes.names")
     saved.require(len(names) <= MOST_CONCEPTS, "it has too many concepts")
     n, k = len(words), len(names)
-    matrix = unpack_matrix(saved, n, k, "codes")
+    matrix = PackedMatrix.unpack(saved, n, k, "codes")
     basis = Basis.unpack(saved, k) if "basis.gram" in saved.arrays else None
     phrases = Phrases.unpack(saved, n, k) if "phrases.pairs" in saved.arrays else None
     language = counted = None

@@ -1,11 +1,13 @@
 """Short names for concepts, and the mask on obscene ones."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 
 import numpy as np
-import scipy.sparse as sp
 
+from sparselift._deferred import sp
 from sparselift._types import Float64Array, IntArray
 
 _WORDS_A_NAME = 3

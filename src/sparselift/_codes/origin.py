@@ -1,9 +1,11 @@
 """Tell whether vectors come from the space that some codes were lifted from."""
 
+from __future__ import annotations
+
 import numpy as np
-import scipy.sparse as sp
 
 from sparselift._codes.basis import Basis, Space
+from sparselift._deferred import sp
 from sparselift._errors import InputError
 from sparselift._types import Array
 

@@ -1,14 +1,15 @@
 """Codes for pairs of adjacent words. A pair's code is added to those of its two words."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-import scipy.sparse as sp
 
-from sparselift._codes.sparse_file import pack_matrix, unpack_matrix
-from sparselift._kernels.phrases import index_pairs
+from sparselift._codes.sparse_file import PackedMatrix, as_csr, pack_matrix
+from sparselift._deferred import phrases, sp
 from sparselift._store.store import Saved, narrow
 from sparselift._types import Array, Int32Array, Int64Array
 
@@ -18,12 +19,16 @@ class Phrases:
     """``pairs`` has the two word ids of each phrase, and ``matrix`` its code."""
 
     pairs: Int32Array
-    matrix: sp.csr_matrix
+    stored: sp.csr_matrix | PackedMatrix
+
+    @cached_property
+    def matrix(self) -> sp.csr_matrix:
+        return as_csr(self.stored)
 
     @cached_property
     def table(self) -> Int64Array:
         """A key table from ``chain(first, second)`` to the phrase's number."""
-        return index_pairs(self.pairs)
+        return phrases.index_pairs(self.pairs)
 
     def pack(self) -> dict[str, Array]:
         return pack_matrix(self.matrix, "phrases") | {"phrases.pairs": narrow(self.pairs.ravel())}
@@ -33,4 +38,4 @@ class Phrases:
         ids = saved.indices("phrases.pairs", None, below=n_words)
         saved.require(len(ids) % 2 == 0, "a phrase lacks a word")
         pairs = ids.astype(np.int32).reshape(-1, 2)
-        return cls(pairs, unpack_matrix(saved, len(pairs), n_concepts, "phrases"))
+        return cls(pairs, PackedMatrix.unpack(saved, len(pairs), n_concepts, "phrases"))

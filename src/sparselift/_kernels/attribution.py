@@ -3,11 +3,12 @@
 import numpy as np
 
 from sparselift._kernels import scan
-from sparselift._kernels.context import read_text
+from sparselift._kernels.constants import CODE, END, IS_CORRECTED, PHRASE, START, WORD
+from sparselift._kernels.context import make_workspace, read_text
 from sparselift._kernels.design import with_room
 from sparselift._kernels.features import list_window
 from sparselift._kernels.jit import kernel
-from sparselift._kernels.workspace import CORRECTED, WINDOW, MapArrays, make_workspace
+from sparselift._kernels.workspace import CORRECTED, WINDOW, MapArrays
 from sparselift._types import (
     BoolArray,
     Float32Array,
@@ -16,9 +17,6 @@ from sparselift._types import (
     Int64Array,
     UInt32Array,
 )
-
-# Columns of an explained token. PHRASE is the code of the phrase that it ends.
-START, END, WORD, CODE, PHRASE, IS_CORRECTED = range(6)
 
 
 @kernel

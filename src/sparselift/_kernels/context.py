@@ -7,16 +7,54 @@ of the text's vector of those.
 import numpy as np
 
 from sparselift._kernels import workspace as w
-from sparselift._kernels.jit import inner
+from sparselift._kernels.constants import RARE, SLIP
+from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import MISSING, chain, expect, find
 from sparselift._kernels.match import JOINED, match_text
-from sparselift._kernels.scan import CASE, END, KEY, PUNCTUATION, START, entry_of, scan_text
-from sparselift._kernels.typos import likeliest, list_edits
+from sparselift._kernels.pool import SLACK
+from sparselift._kernels.scan import (
+    CASE,
+    END,
+    KEY,
+    MAX_FOLD,
+    PUNCTUATION,
+    START,
+    entry_of,
+    scan_text,
+)
+from sparselift._kernels.typos import MOST_EDITS, likeliest, list_edits
 from sparselift._kernels.workspace import MapArrays, Workspace
-from sparselift._types import UInt32Array
+from sparselift._types import Int64Array, UInt32Array
 
-_RARE = 4e-6  # A word with a larger share of running text is never taken for a typo.
-_SLIP = 0.01  # The chance of one particular slip, at odds of 1.
+
+@kernel
+def make_workspace(features: MapArrays, offsets: Int64Array) -> Workspace:
+    """Room for any one of these texts. Pages that a text does not reach are never touched."""
+    longest = 1
+    for i in range(len(offsets) - 1):
+        longest = max(longest, offsets[i + 1] - offsets[i])
+    most = (
+        min(longest, w.WINDOW) * features.most_entries + len(features.blocks) * features.n_concepts
+    )
+    most = max(most, MOST_EDITS * (len(features.alphabet) > 0))
+    return Workspace(
+        np.empty((longest, 4), np.int64),
+        np.empty(longest, np.int32),
+        np.empty(longest, np.int32),
+        np.empty(longest, np.int32),
+        np.empty(longest, np.uint8),
+        np.empty(longest, np.float32),
+        np.empty(longest, np.float32),
+        np.empty(4 * longest, np.int32),
+        np.empty(MAX_FOLD * w.LONGEST_SPELT + 2, np.int64),
+        np.empty(1, np.float32),
+        np.zeros(features.n_concepts + SLACK, np.float32),
+        np.empty(features.n_concepts, np.int32),
+        np.empty(most, np.int64),
+        np.empty(most, np.float32),
+        np.empty(most, np.int32),
+        np.empty(most, np.int32),
+    )
 
 
 @inner
@@ -66,7 +104,7 @@ def _correct(features: MapArrays, chars: UInt32Array, work: Workspace, n: int, i
     token, codes, keys, odds = work.tokens[i], features.codes, work.rows, work.values
     code = find(codes.table, token[KEY])
     own = codes.frequencies[code] if code >= 0 else 0.0
-    if own > _RARE or token[CASE] > 1 or _in_identifier(features, chars, work, n, i):
+    if own > RARE or token[CASE] > 1 or _in_identifier(features, chars, work, n, i):
         return False
     count = list_edits(
         chars, token, features.characters, features.alphabet, work.letters, keys, odds
@@ -74,9 +112,9 @@ def _correct(features: MapArrays, chars: UInt32Array, work: Workspace, n: int, i
     best, merit = likeliest(keys, odds, count, features.words, features.frequencies)
     if best == MISSING:
         best, merit = likeliest(keys, odds, count, codes.table, codes.frequencies)
-    if merit * _SLIP > own:
+    if merit * SLIP > own:
         token[KEY] = keys[best]
-    return merit * _SLIP > own
+    return merit * SLIP > own
 
 
 @inner

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sparselift._kernels.context import read_text
+from sparselift._kernels.context import make_workspace, read_text
 from sparselift._kernels.features import list_keys, list_window
 from sparselift._kernels.jit import kernel
-from sparselift._kernels.workspace import WINDOW, MapArrays, make_workspace
+from sparselift._kernels.workspace import WINDOW, MapArrays
 from sparselift._types import Array, Float32Array, Int32Array, Int64Array, UInt32Array
 
 

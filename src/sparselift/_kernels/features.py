@@ -7,6 +7,7 @@ models name their blocks' kinds, so a kind never changes: a new rule is a new ki
 import numpy as np
 
 from sparselift._kernels import workspace as w
+from sparselift._kernels.constants import KEY_BITS, USUAL_COSINE
 from sparselift._kernels.jit import inner
 from sparselift._kernels.keys import chain, expect, find, mix
 from sparselift._kernels.match import JOINED
@@ -14,9 +15,6 @@ from sparselift._kernels.pool import drain
 from sparselift._kernels.scan import CASE, END, KEY, START, fold
 from sparselift._kernels.workspace import MapArrays, Workspace
 from sparselift._types import Int64Array, UInt32Array
-
-_KEY_BITS = (1 << 61) - 1
-_USUAL_COSINE = np.float32(0.1)
 
 
 @inner
@@ -29,9 +27,7 @@ def _add(work: Workspace, at: int, row: int, value: float, owner: int, partner: 
 
 @inner
 def _add_key(work: Workspace, at: int, block: Int64Array, key: int, i: int, j: int) -> int:
-    return _add(
-        work, at, key & _KEY_BITS ^ block[w.SALT], max(work.shares[i], work.shares[j]), i, j
-    )
+    return _add(work, at, key & KEY_BITS ^ block[w.SALT], max(work.shares[i], work.shares[j]), i, j)
 
 
 @inner
@@ -137,7 +133,7 @@ def _estimate_norm(features: MapArrays, block: Int64Array, work: Workspace, n: i
                 norm = work.shares[i] / inverse_norms[code]
                 total += norm
                 square += norm * norm
-    return np.sqrt(square + _USUAL_COSINE * (total * total - square))
+    return np.sqrt(square + np.float32(USUAL_COSINE) * (total * total - square))
 
 
 @inner

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from sparselift._kernels.constants import JOINED
+from sparselift._kernels.constants import MAX_JOINED as MAX_JOINED
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import MISSING, chain, empty_table, find, put
 from sparselift._kernels.scan import CASE, END, KEY, START
 from sparselift._types import Array
 
 UNKNOWN = MISSING
-JOINED = -2  # A later token of a word whose id is at its first token.
-MAX_JOINED = 8
 _PREFIX = -3  # The value under the key of a word's first tokens, if no word ends there.
 
 

@@ -1,26 +1,15 @@
 """How much of a text a model knows, and how near it is to the training texts of a class."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from sparselift._kernels.context import read_text
+from sparselift._kernels.constants import COSINE, COVERAGE, FAMILIARITY
+from sparselift._kernels.context import make_workspace, read_text
 from sparselift._kernels.features import list_ngrams
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import find
 from sparselift._kernels.scan import PUNCTUATION, START, entry_of
-from sparselift._kernels.workspace import KIND, NGRAMS, MapArrays, Workspace, make_workspace
-from sparselift._types import Float32Array, Float64Array, Int64Array, UInt16Array, UInt32Array
-
-COVERAGE, FAMILIARITY, COSINE = range(3)
-
-
-class Prototypes(NamedTuple):
-    """Sparse unit rows of equal length. Class ``k`` has rows ``starts[k]:starts[k + 1]``."""
-
-    starts: Int64Array
-    concepts: UInt16Array
-    weights: Float32Array
+from sparselift._kernels.workspace import KIND, NGRAMS, MapArrays, Prototypes, Workspace
+from sparselift._types import Float32Array, Float64Array, Int64Array, UInt32Array
 
 
 @inner

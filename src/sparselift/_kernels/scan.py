@@ -7,14 +7,11 @@ If that is one, it is the payload; otherwise the payload is where their own entr
 
 import numpy as np
 
+from sparselift._kernels.constants import ACCENT, IGNORED, LETTER, LISTED, MARK, PUNCTUATION, SPACE
+from sparselift._kernels.constants import SINGLE as SINGLE
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import mix
 from sparselift._types import Array
-
-# Kinds of character. A MARK or an ACCENT stays with the character before it; the order of
-# ACCENTs does not matter. A SINGLE is a word by itself. An IGNORED one is invisible.
-SPACE, LETTER, MARK, ACCENT, IGNORED, SINGLE, PUNCTUATION = range(7)
-LISTED = 0x32400
 
 # Columns of a token. CASE has a bit for each capital letter.
 KEY, CASE, START, END = range(4)

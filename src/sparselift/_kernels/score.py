@@ -4,15 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from sparselift._kernels.context import read_text
+from sparselift._kernels.context import make_workspace, read_text
 from sparselift._kernels.features import list_window
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.lanes import load, store, width_of, zeros
 from sparselift._kernels.prefetch import prefetch_at
-from sparselift._kernels.workspace import WINDOW, MapArrays, Workspace, make_workspace
+from sparselift._kernels.workspace import WINDOW, MapArrays, Workspace
 from sparselift._types import Float32Array, Int8Array, Int64Array, UInt32Array
-
-COLUMN_STEP = 16  # A table's width is a multiple of this.
 
 
 @inner

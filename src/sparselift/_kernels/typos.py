@@ -6,6 +6,7 @@ and looked up, so any key table serves as the dictionary and none needs an index
 
 import numpy as np
 
+from sparselift._kernels.constants import AT_START, LONGEST, MOST_LETTERS, SHORTEST, STRAY, WRONG
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import MISSING, expect, find, mix
 from sparselift._kernels.scan import (
@@ -21,13 +22,7 @@ from sparselift._kernels.scan import (
 )
 from sparselift._types import Float32Array, Int32Array, Int64Array, UInt32Array
 
-SHORTEST, LONGEST = 4, 24  # Characters of a token that is corrected.
-MOST_LETTERS = 48  # Of an alphabet.
 MOST_EDITS = 2 * (MAX_FOLD * LONGEST + 1) * (MOST_LETTERS + 1)
-
-# The odds of one particular slip, beside those of a letter left out, doubled or swapped. There are
-# many wrong letters to hit, so each is less likely; and people seldom miss a word's first.
-_STRAY, _WRONG, _AT_START = 0.2, 0.1, 0.2
 
 
 @inner
@@ -60,7 +55,7 @@ def list_edits(
     # All edits so far take in each further letter together, so that their multiplications overlap.
     count, state, earlier = 0, SEED, SEED
     for j in range(n + 1):
-        scale = _AT_START if j == 0 else 1.0
+        scale = AT_START if j == 0 else 1.0
         for other in alphabet:
             count = _add(keys, odds, count, absorb(state, other), scale)
         if j == n:
@@ -70,12 +65,12 @@ def list_edits(
             keys[at] = absorb(np.uint64(keys[at]), letter)
         for other in alphabet:
             if other != letter:
-                count = _add(keys, odds, count, absorb(state, other), scale * _WRONG)
+                count = _add(keys, odds, count, absorb(state, other), scale * WRONG)
         doubled = j > 0 and letters[j - 1] == letter
-        count = _add(keys, odds, count, state, 1.0 if doubled else scale * _STRAY)
+        count = _add(keys, odds, count, state, 1.0 if doubled else scale * STRAY)
         if j > 0 and not doubled:
             swapped = absorb(absorb(earlier, letter), letters[j - 1])
-            count = _add(keys, odds, count, swapped, _AT_START if j == 1 else 1.0)
+            count = _add(keys, odds, count, swapped, AT_START if j == 1 else 1.0)
         earlier, state = state, absorb(state, letter)
     for at in range(np.uint64(count)):
         keys[at] = mix(keys[at])

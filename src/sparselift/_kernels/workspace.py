@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from sparselift._kernels.jit import kernel
-from sparselift._kernels.pool import SLACK
-from sparselift._kernels.scan import MAX_FOLD
-from sparselift._kernels.typos import MOST_EDITS
-from sparselift._types import Float32Array, Int32Array, Int64Array, UInt8Array, UInt32Array
+from sparselift._types import (
+    Float32Array,
+    Int32Array,
+    Int64Array,
+    UInt8Array,
+    UInt16Array,
+    UInt32Array,
+)
 
 # Kinds of block. The first four are hashed: a feature's row is found by its key.
 NGRAMS, PAIRS, SKIP_PAIRS, CONCEPT_PAIRS = range(4)
@@ -65,6 +66,14 @@ class MapArrays(NamedTuple):
     training: bool  # Afterwards, a word's row includes its n-grams.
 
 
+class Prototypes(NamedTuple):
+    """Sparse unit rows of equal length. Class ``k`` has rows ``starts[k]:starts[k + 1]``."""
+
+    starts: Int64Array
+    concepts: UInt16Array
+    weights: Float32Array
+
+
 class Workspace(NamedTuple):
     """The tokens of one text, and the features of a window of them."""
 
@@ -84,31 +93,3 @@ class Workspace(NamedTuple):
     values: Float32Array
     owners: Int32Array  # The two tokens of a pair, or one token twice.
     partners: Int32Array
-
-
-@kernel
-def make_workspace(features: MapArrays, offsets: Int64Array) -> Workspace:
-    """Room for any one of these texts. Pages that a text does not reach are never touched."""
-    longest = 1
-    for i in range(len(offsets) - 1):
-        longest = max(longest, offsets[i + 1] - offsets[i])
-    most = min(longest, WINDOW) * features.most_entries + len(features.blocks) * features.n_concepts
-    most = max(most, MOST_EDITS * (len(features.alphabet) > 0))
-    return Workspace(
-        np.empty((longest, 4), np.int64),
-        np.empty(longest, np.int32),
-        np.empty(longest, np.int32),
-        np.empty(longest, np.int32),
-        np.empty(longest, np.uint8),
-        np.empty(longest, np.float32),
-        np.empty(longest, np.float32),
-        np.empty(4 * longest, np.int32),
-        np.empty(MAX_FOLD * LONGEST_SPELT + 2, np.int64),
-        np.empty(1, np.float32),
-        np.zeros(features.n_concepts + SLACK, np.float32),
-        np.empty(features.n_concepts, np.int32),
-        np.empty(most, np.int64),
-        np.empty(most, np.float32),
-        np.empty(most, np.int32),
-        np.empty(most, np.int32),
-    )

@@ -39,9 +39,13 @@ class Strings:
 
     def tolist(self) -> list[str]:
         """All of them. Decoding once and then slicing is twice as fast as ``take``."""
-        text = str(self.data.data, "utf-8", "surrogatepass")
-        offsets = self.offsets - np.flatnonzero(continues(self.data)).searchsorted(self.offsets)
+        text, offsets = self.decoded()
         return [text[start:stop] for start, stop in pairwise(offsets.tolist())]
+
+    def decoded(self) -> tuple[str, Int64Array]:
+        """All of them end to end, and their offsets in that."""
+        text = str(self.data.data, "utf-8", "surrogatepass")
+        return text, self.offsets - np.flatnonzero(continues(self.data)).searchsorted(self.offsets)
 
 
 def continues(data: UInt8Array) -> BoolArray:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparselift._kernels import keys, scan, typos
+from sparselift._deferred import keys, scan, typos
 from sparselift._text.tokens import Tokens, character_table, tokenise
 from sparselift._types import Array, Int32Array, Int64Array, IntArray
 

@@ -20,7 +20,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sparselift._kernels import scan
+from sparselift._deferred import scan
 from sparselift._types import Array
 
 BATCH_TEXTS = 2048

@@ -1,0 +1,50 @@
+"""A model's arithmetic in the kernels."""
+
+import numpy as np
+
+from sparselift._classify.engine import Engine, Entries
+from sparselift._classify.feature_map import FeatureMap
+from sparselift._classify.novelty import NO_VECTORS, similarities
+from sparselift._kernels import novelty, score
+from sparselift._kernels.attribution import attribute
+from sparselift._kernels.constants import COVERAGE
+from sparselift._kernels.workspace import Prototypes
+from sparselift._text.tokens import pack
+from sparselift._types import BoolArray, Float32Array, Float64Array, Int64Array, UInt32Array
+
+
+class CompiledEngine(Engine):
+    def score(self, chars: UInt32Array, offsets: Int64Array) -> Float32Array:
+        return score.score(self.features.arrays, self.table, self.scales, self.bias, chars, offsets)
+
+    def compare(self, chars: UInt32Array, offsets: Int64Array) -> tuple[Float32Array, Float64Array]:
+        scores, features = self.score(chars, offsets), self.features
+        against = features.learnt, self.prototypes, self.likeliest(scores), 0.0
+        return scores, novelty.compare(features.arrays, *against, chars, offsets, NO_VECTORS)
+
+    def by_token(self, chars: UInt32Array, column: int) -> tuple[Int64Array, Float64Array]:
+        arrays, none = self.features.arrays, np.zeros(0, bool)
+        return attribute(arrays, self.table, self.scales, column, chars, none, 0)[:2]
+
+    def by_concept(
+        self, chars: UInt32Array, column: int, listed: BoolArray
+    ) -> tuple[Float64Array, Entries]:
+        arrays, n_rows = self.features.unfolded, len(self.features.concept_of_row)
+        return attribute(arrays, self.table, self.scales, column, chars, listed, n_rows)[2:]
+
+    def inverse_norms(self, codes: Int64Array) -> Float32Array:
+        return self.features.arrays.codes.inverse_norms[codes]
+
+
+def compare(
+    features: FeatureMap,
+    prototypes: Prototypes,
+    texts: list[str],
+    classes: Int64Array,
+    least_frequency: float = 0.0,
+    vectors: Float32Array = NO_VECTORS,
+) -> Float64Array:
+    """Two columns: each text's coverage, and its similarity to the class given for it."""
+    against = features.learnt, prototypes, classes, least_frequency
+    found = novelty.compare(features.arrays, *against, *pack(texts), vectors)
+    return np.column_stack([found[:, COVERAGE], similarities(features, found)])
