@@ -15,9 +15,9 @@ def test_renaming_leaves_the_original_alone(phrased):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_names_come_from_a_file(phrased, save, encoding):
-    lines = '# id\tname\r\n0\tcafés\tcomment\r\n\r\n"2"\t"cards, new"\r\n5\t-\r\n'
+    lines = '# id\tname\r\n0\tcafés\tcomment\r\n\r\n"2"\t"cards, ""new"""\t" stray\r\n5\t-\r\n'
     codes = phrased.rename(save(lines.encode(encoding)))
-    assert codes.names[:6] == ("cafés", "b", "cards, new", "d", "e", "(no clear meaning) #5")
+    assert codes.names[:6] == ("cafés", "b", 'cards, "new"', "d", "e", "(no clear meaning) #5")
 
 
 @pytest.mark.parametrize(

@@ -78,20 +78,21 @@ def test_a_table_too_large_for_a_page_is_cut_and_says_so(browse, tiny, monkeypat
 
 
 def test_the_page_sums_as_the_library_does_and_finds_the_papers_concepts(browse):
-    page = browse()
+    page, codes = browse(), sl.load("en")
     for text in [
         "I don’t like e-mail from the U.S., it's SPAM!",
         "Café au lait, 3.5 stars 👍",
         "can't won't cannot",
     ]:
         page.fill("#query", text)
-        expected = sl.LiftEncoder().transform([text]).toarray()[0]
+        ids = codes._vocabulary.ids([text])[0]
+        expected = np.ravel(codes.matrix[ids[ids >= 0]].sum(axis=0))
         assert page.inner_text("#count").endswith(f"of {np.count_nonzero(expected)}")
         ids = page.locator(".row").evaluate_all("rows => rows.map(r => +r.dataset.concept)")
         shown = np.array(texts(page, ".row .number"), float)
         np.testing.assert_allclose(shown, expected[ids], rtol=0.03, atol=0.01)
     unlisted = {
-        "countries": "portugal",
+        "countries": "uruguay",
         "colours": "turquoise",
         "flowers": "roses",
         "IT companies": "lenovo",

@@ -1,9 +1,10 @@
 """Names that people give to concepts, and the file that lists them.
 
 A line of the file has a concept's id, a tab and its name. What follows a second tab is a comment,
-as is a line that starts with #. The name ``-`` marks a concept that means nothing.
+as is a line that starts with "# ". The name ``-`` marks a concept that means nothing.
 """
 
+import csv
 from collections.abc import Mapping, Sequence
 
 from sparselift._codes.names import UNCLEAR
@@ -21,9 +22,11 @@ def read_names(path: StrPath) -> dict[int, str]:
     with open_source(path) as source:
         lines = list(lines_of(source))
     for number, line in enumerate(lines, 1):
-        if not line.strip() or line.lstrip('"').startswith("#"):
+        # Line by line, so that a stray quote in a comment takes no other line with it.
+        cells = next(csv.reader([line[: 4 * _LONGEST_NAME].rstrip()], delimiter="\t"), [])
+        concept, name = (cell.strip() for cell in [*cells, "", ""][:2])
+        if not (concept or name) or concept.split(" ")[0] == "#":
             continue
-        concept, name, *_ = *(cell.strip().strip('"') for cell in line.split("\t")), ""
         if not (concept.isdecimal() and len(concept) < 10 and name):
             raise InputError(
                 f"{path}, line {number}: expected a concept's id, a tab and its name; "

@@ -127,7 +127,8 @@ class ConceptBrowser:
             if all(word in codes for word in members)
         }
         title = "Concept browser"
-        write_page(path, "browser", title=title, data=data, themes=themes, n_words=len(codes))
+        sizes = {"n_words": len(codes), "has_phrases": codes._phrases is not None}
+        write_page(path, "browser", title=title, data=data, themes=themes, **sizes)
 
     def _hides(self, concept: int) -> bool:
         return not self.unmask and is_masked(self.codes.names[concept])

@@ -40,7 +40,7 @@ def train_vectors(
     features = _features(corpus, base)
     shared, own = _start(features, base.matrix.shape[1], asked, alone)
     shared_squares = np.ones((len(shared), 2), np.float32)
-    own_squares = np.tile(np.float32(_FIRST_SQUARES), (len(own), 1))
+    own_squares = np.tile(np.array(_FIRST_SQUARES, np.float32), (len(own), 1))
     rates = np.where(np.arange(len(own)) < len(corpus.words), _WORD_RATE, _PHRASE_RATE)
     for batch, progress in loss.schedule(targets, _TEXTS_A_STEP, passes, rng):
         report(f"training vectors, {progress:.0%}")
