@@ -1,5 +1,6 @@
 """The page's requests. Each is a call or two on the session."""
 
+import mimetypes
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -58,6 +59,7 @@ class Rename:
 
 def make_app(session: Session, outputs: Outputs, stop: Callable[[], None]) -> FastAPI:
     app = new_app()
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, which breaks modules.
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_exception_handler(OSError, _not_written)  # type: ignore[arg-type]
     _add_reading(app, session)

@@ -153,7 +153,7 @@ class Session:
         if not texts:
             return []
         notice = (
-            f"{self.name} has changed since the last sitting. "
+            f"{self.name} has changed since the last sitting, or is read with other options. "
             f"Answers that still apply to their texts: {len(texts) - gone:,}."
         )
         kept = f" Answers to texts that are gone, kept in {self._journal.path.name}: {gone:,}."

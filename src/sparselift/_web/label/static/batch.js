@@ -43,10 +43,10 @@ export class Batch {
    * Show the texts that `query` names. Those without a label start ticked, if `ticked`. A topic's
    * texts that are not shown count too, unless the user has cut the list short.
    */
-  async load(query, { ticked, summary, empty, text = "" }) {
+  async load(query, { ticked, summary, empty, text = "", guesses = [] }) {
     const load = ++this.loads;
     this.stale = true;
-    this.picker.reset({ text });
+    this.picker.reset({ text, guesses });
     const reply = await get("texts", { ...query, limit: FIRST_ROWS });
     if (!reply || load !== this.loads) return;
     Object.assign(this, { query, summary, limit: FIRST_ROWS, ticks: [], ticked, stale: false });

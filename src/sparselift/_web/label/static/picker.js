@@ -49,7 +49,7 @@ export class Picker {
     return !this.input.value && !this.held.length;
   }
 
-  /** Start anew. `guesses` are {label, confidence, words}; the first is highlighted. */
+  /** Start anew. `guesses` are {label, confidence, words, note}, and the first is highlighted. */
   reset({ guesses = [], held = [], text = "" } = {}) {
     Object.assign(this, { guesses, held: [...held] });
     this.input.value = text;

@@ -74,7 +74,8 @@ function showTopic() {
   const summary = (shown, total) =>
     `${shown < total ? `${number(shown)} drawn at random from ` : ""}${count(total, "unlabelled text")}`;
   const empty = ["This topic is labelled", "Its texts are under Classes, if you want to change them."];
-  return batch.load({ topic: id }, { ticked: true, text: mixed ? "" : usual, summary, empty });
+  const guesses = labels.map(([label, n]) => ({ label, note: `${number(n)} here` }));
+  return batch.load({ topic: id }, { ticked: true, text: mixed ? "" : usual, guesses, summary, empty });
 }
 
 function showNone() {
