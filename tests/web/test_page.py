@@ -115,6 +115,18 @@ def test_numbers_several_labels_undo_and_reload(visit, tickets):
     expect(page["#labelled"]).to_have_text("3")
 
 
+def test_any_of_many_classes_can_be_reached(visit, tickets):
+    page = visit(tickets)
+    page.user.labelling._outputs.session.learner.stop()  # With no guesses, the order is known.
+    page.user.post("create", labels=[f"class {letter}" for letter in "abcdefghijklmnopqrst"])
+    page.page.reload()
+    expect(page["#card-picker .option"]).to_have_count(20)
+    text = page.answer("ArrowUp", "ArrowUp", "Enter", typed="class")
+    assert page.labels()[text] == ("class t",)
+    text = page.answer("Enter", typed="class q")
+    assert page.labels()[text] == ("class q",)
+
+
 def test_a_digit_is_typed_where_a_class_starts_with_one(visit, tickets):
     page = visit(tickets)
     page.answer("5", "Enter")

@@ -48,7 +48,8 @@ class Guesser:
         self._model, self._ids, self._texts = model, ids, texts
         self._labels = {id: label for label, id in ids.items()}
         self._made: dict[int, list[Guess]] = {}
-        model.explain(["warm up"])  # So that no request waits for the compiler.
+        for call in (model.classify, model.explain):  # So that no request waits for the compiler.
+            call(["warm up"])
 
     def prepare(self, positions: list[int]) -> None:
         """Make these texts' guesses now, so that showing one takes no time."""

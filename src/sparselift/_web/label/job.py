@@ -4,6 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 
+# A change comes with a request. This lets its answer be sent and drawn before any work competes.
+_SECONDS_TO_YIELD = 0.1
+
 
 class Job:
     """Changes that come during a run are all served by one more run.
@@ -15,9 +18,15 @@ class Job:
     def __init__(self, work: Callable[[], None], *, rest: float = 0) -> None:
         self._work, self._rest = work, rest
         self._state = threading.Condition()
-        self._wanted = self.running = self._stopped = False
+        self._wanted = self._running = self._stopped = False
         self.problem: str | None = None
         threading.Thread(target=self._loop, daemon=True).start()
+
+    @property
+    def busy(self) -> bool:
+        """Whether a request has still to be served."""
+        with self._state:
+            return not self._stopped and (self._wanted or self._running)
 
     def request(self) -> None:
         with self._state:
@@ -27,7 +36,7 @@ class Job:
     def wait(self) -> None:
         """Return once every request so far is served."""
         with self._state:
-            self._state.wait_for(lambda: self._stopped or not (self._wanted or self.running))
+            self._state.wait_for(lambda: not self.busy)
 
     def stop(self) -> None:
         """Start no more runs. This does not wait for the one in hand."""
@@ -39,9 +48,9 @@ class Job:
         while True:
             with self._state:
                 self._state.wait_for(lambda: self._wanted or self._stopped)
-                if self._stopped:
+                if self._state.wait_for(lambda: self._stopped, _SECONDS_TO_YIELD):
                     return
-                self._wanted, self.running = False, True
+                self._wanted, self._running = False, True
             start = time.monotonic()
             try:
                 self._work()
@@ -49,6 +58,6 @@ class Job:
             except Exception as error:  # Labelling goes on without it, and the page says why.
                 self.problem = str(error) or type(error).__name__
             with self._state:
-                self.running = False
+                self._running = False
                 self._state.notify_all()
                 self._state.wait_for(lambda: self._stopped, self._rest * (time.monotonic() - start))

@@ -1,6 +1,7 @@
 """``label``: open a file, resume its journal, and serve the page."""
 
 import os
+import sys
 import threading
 from contextlib import ExitStack
 from pathlib import Path
@@ -20,6 +21,8 @@ from sparselift._web.label.session import Session
 
 if TYPE_CHECKING:
     from sparselift._codes.bundled import CodesSource
+
+_SECONDS_A_TURN = 0.0005
 
 
 class Labelling:
@@ -130,6 +133,10 @@ def label(
         stack.callback(opened.close)
         if not opened.events:
             _refuse_to_replace(output is None and labelled, model_output is None and model)
+        # A request gives up the interpreter at each read and write, and by default waits 5 ms
+        # to get it back from the background work.
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SECONDS_A_TURN)
         session = Session(Path(os.path.abspath(path)).name, corpus, opened, resolved, n_jobs)
         stack.callback(session.learner.stop)
         for notice in session.notices:

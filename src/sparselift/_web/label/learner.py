@@ -1,8 +1,9 @@
 """All the slow work of a sitting, in the background. The page reads whatever is ready."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import sparselift as sl
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from sparselift._codes.bundled import CodesSource
 
 _BATCH, _RUNNING_OUT = 20, 6
-_CHECKS_AHEAD = 8
+_AHEAD = 6
 _FEWEST_TO_GROUP = 16
 
 
@@ -27,6 +28,11 @@ def fit(examples: Examples, codes: "CodesSource", n_jobs: int) -> "sl.Classifier
     several = any(len(labels) > 1 for _, labels in examples)
     y = [labels if several else labels[0] for _, labels in examples]
     return sl.Classifier(codes, n_jobs=n_jobs).fit([text for text, _ in examples], y)
+
+
+def _unasked(labels: Labels, positions: Iterable[int], most: int | None = None) -> list[int]:
+    found = (at for at in positions if labels[at].first is None and not labels[at].classes)
+    return list(islice(found, most))
 
 
 @dataclass(frozen=True)
@@ -59,17 +65,17 @@ class Learner:
         self._n_topics = 1 if len(corpus) < _FEWEST_TO_GROUP else None
         self._jobs = {
             "Finding topics": Job(self._explore),
-            "Choosing texts": Job(self._pick),
             "Training": Job(self._train),
-            "Measuring": Job(self._measure, rest=2),
+            "Choosing texts": Job(self._pick),
+            "Measuring": Job(self._measure, rest=3),
         }
         for job in self._jobs.values():
             job.request()
 
     @property
     def activities(self) -> list[str]:
-        """What is being done, the work that the page misses most last."""
-        return [name for name, job in self._jobs.items() if job.running]
+        """The jobs that have work to do."""
+        return [name for name, job in self._jobs.items() if job.busy]
 
     @property
     def problems(self) -> list[str]:
@@ -108,20 +114,27 @@ class Learner:
 
     def _pick(self) -> None:
         """Choose a new batch when the last runs out, or when many labels have come at once."""
-        if self._pool is None:
-            return
-        labels = self._snapshot()
-        given = labels.given()
-        left = [at for at in self.queue if at not in given and labels[at].first is None]
-        if len(left) > _RUNNING_OUT and abs(len(given) - self._n_labelled_at_pick) < 2 * _BATCH:
-            return
-        known = [given.get(at) for at in range(len(self._corpus))]
-        skipped = (at for at, answer in labels.answers.items() if answer.first == ())
-        barred = [*range(self._corpus.n_reserved), *skipped]
-        queue = sl.suggest(self._pool, known, n=_BATCH, exclude=barred)
+        labels, queue = self._snapshot(), self.queue
+        n_labelled = sum(bool(answer.classes) for answer in labels.answers.values())
+        is_stale = abs(n_labelled - self._n_labelled_at_pick) >= 2 * _BATCH
+        if self._pool is not None and (is_stale or len(_unasked(labels, queue)) <= _RUNNING_OUT):
+            known: list[tuple[str, ...] | None] = [None] * len(self._corpus)
+            for at, names in labels.given().items():
+                known[at] = names
+            skipped = (at for at, answer in labels.answers.items() if answer.first == ())
+            barred = [*range(self._corpus.n_reserved), *skipped]
+            queue = sl.suggest(self._pool, known, n=_BATCH, exclude=barred)
+            self._n_labelled_at_pick = n_labelled
         if guesser := self.guesser:
-            guesser.prepare(queue)
-        self.queue, self._n_labelled_at_pick = queue, len(given)
+            guesser.prepare(self._upcoming(queue))
+        self.queue = queue
+
+    def _upcoming(self, queue: list[int]) -> list[int]:
+        """The texts that may be shown soon: suggested, random, or next in line if none is left."""
+        labels, n_reserved = self._snapshot(), self._corpus.n_reserved
+        checks = (at for at in range(n_reserved) if labels[at].first is None)
+        others = _unasked(labels, chain(queue, range(n_reserved, len(self._corpus))), _AHEAD)
+        return [*others, *islice(checks, _AHEAD // 2)]
 
     def _train(self) -> None:
         labels = self._snapshot()
@@ -141,8 +154,7 @@ class Learner:
                 if suspect.position < len(positions)
             }
             guesser = Guesser(model, ids, self._corpus.texts, disputes)
-            checks = [at for at in range(self._corpus.n_reserved) if labels[at].first is None]
-            guesser.prepare([*self.queue, *checks[:_CHECKS_AHEAD]] or [0])
+            guesser.prepare(self._upcoming(self.queue))
         self.guesser, self._trained_on = guesser, (given, ids)
 
     def _measure(self) -> None:

@@ -35,9 +35,15 @@ export class Listbox {
   }
 
   show(rows, active) {
-    rows.forEach((row, at) => Object.assign(row, { id: `${this.element.id}-${at}`, role: "option" }));
-    fill(this.element, rows);
+    fill(this.element);
+    this.add(rows);
     this.mark(Math.min(active, rows.length - 1));
+  }
+
+  add(rows) {
+    const first = this.element.children.length;
+    rows.forEach((row, at) => Object.assign(row, { id: `${this.element.id}-${first + at}`, role: "option" }));
+    this.element.append(...rows);
   }
 
   step(by) {

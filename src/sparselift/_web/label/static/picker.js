@@ -6,6 +6,9 @@ import { classId, state } from "./server.js";
 
 const DIGITS = 9;
 const MOST_ROWS = 200;
+// Rows that are out of sight would take as long to draw as all the rest, so they come later.
+const FIRST_ROWS = 12;
+const REST_AFTER_MS = 400;
 const plain = (name) => name.normalize().toLowerCase().split(/\s+/).filter(Boolean).join(" ");
 
 export function chip(name) {
@@ -79,15 +82,28 @@ export class Picker {
     this.options = this.listed();
     const first = this.held.length ? undefined : this.guesses[0]?.label;
     const active = this.input.value.trim() ? 0 : this.options.findIndex(({ label }) => label === first);
-    this.list.element.scrollTop = 0;
-    this.list.show(this.options.map((option) => this.row(option)), active);
     this.list.element.hidden = !this.options.length;
     this.input.ariaExpanded = this.options.length > 0;
     this.input.placeholder = this.held.length
       ? "Add another, or press Enter"
       : `Type to ${state.classes.length ? "find or create a" : "name the first"} class`;
     fill(this.chips, this.held.map(chip));
-    this.onMove(this.active);
+    this.onMove(this.options[active]);
+    this.list.show(this.options.slice(0, FIRST_ROWS).map((option) => this.row(option)), active);
+    if (active < 0) this.list.element.scrollTop = 0;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.showRest(), REST_AFTER_MS);
+  }
+
+  showRest() {
+    this.list.add(this.options.slice(this.list.rows.length).map((option) => this.row(option)));
+  }
+
+  /** Highlight the next option or the one before, going round at the ends. */
+  turn(by) {
+    const size = this.options.length;
+    this.showRest();
+    if (size) this.list.move((Math.max(this.list.active, by < 0 ? 0 : -1) + by + size) % size);
   }
 
   row({ id, label, digit, confidence, reasons = [], note }) {
@@ -98,8 +114,7 @@ export class Picker {
       "div.option",
       key,
       el("span.name", el("span.dot"), el("bdi", label), held && el("span.tag", "added"), note && el("span.tag", note)),
-      el("span.reasons.text", reasons.join(" · ")),
-      confidence !== undefined && [meter(confidence), el("span.share", chance(confidence))],
+      confidence !== undefined && [el("span.reasons.text", reasons.join(" · ")), meter(confidence), el("span.share", chance(confidence))],
     );
     if (digit) row.ariaKeyShortcuts = digit;
     return tinted(row, id);
@@ -115,7 +130,6 @@ export class Picker {
 
   press(event, keys) {
     const empty = !this.input.value;
-    const size = this.options.length;
     // Shift turns a digit into a symbol, except on keyboards where digits need Shift.
     const shifted = event.shiftKey && !/^\d$/.test(event.key);
     const digit = Number(shifted ? event.code.match(/^Digit(\d)$/)?.[1] : event.key);
@@ -125,8 +139,8 @@ export class Picker {
       ...(empty && Object.fromEntries(Object.entries(keys).map(([key, action]) => [key, once(action)]))),
       ...(numbered && { [event.key]: once(() => this.take(numbered, shifted)) }),
       Enter: once(() => this.take(this.active, event.shiftKey)),
-      ArrowDown: () => size > 0 && this.list.move((this.list.active + 1) % size),
-      ArrowUp: () => size > 0 && this.list.move((Math.max(this.list.active, 0) + size - 1) % size),
+      ArrowDown: () => this.turn(1),
+      ArrowUp: () => this.turn(-1),
       Backspace: () => empty && this.held.length > 0 && this.reset({ guesses: this.guesses, held: this.held.slice(0, -1) }),
       Escape: () => this.digits && !this.blank && this.reset({ guesses: this.guesses }),
     });

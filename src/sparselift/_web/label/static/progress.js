@@ -15,7 +15,7 @@ watch(() => {
   const origins = Object.entries(ORIGINS).filter(([origin]) => state.origins[origin]);
   fill(byId("labelled"), number(state.labelled));
   fill(byId("of-texts"), `of ${count(state.texts, "text")} labelled`);
-  fill(byId("activity"), state.activities.at(-1));
+  fill(byId("activity"), state.activities[0]);
   fill(byId("origins-bar"), origins.map(([origin]) => styled(el(`span.${origin}`), "width", `${(100 * state.origins[origin]) / state.texts}%`)));
   fill(
     byId("origins"),
