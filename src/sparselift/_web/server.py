@@ -24,6 +24,7 @@ from sparselift._errors import InputError
 
 _LOOPBACK = "127.0.0.1"
 _SECONDS_TO_DRAIN = 5
+_SECONDS_KEPT_OPEN = 600  # Longer than clients keep a connection, so none closes under a request.
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -89,6 +90,7 @@ class Server:
             ws="none",
             proxy_headers=False,
             server_header=False,
+            timeout_keep_alive=_SECONDS_KEPT_OPEN,
             timeout_graceful_shutdown=_SECONDS_TO_DRAIN,
         )
         server = uvicorn.Server(config)

@@ -63,6 +63,8 @@ class Learner:
         self._measured_on: object = None
         self._n_labelled_at_pick = 0
         self._n_topics = 1 if len(corpus) < _FEWEST_TO_GROUP else None
+        # Loaded here, because threads that import at once can meet half-made modules.
+        _ = sl.Classifier, sl.Index, sl.Topics, sl.suggest
         self._jobs = {
             "Finding topics": Job(self._explore),
             "Training": Job(self._train),
