@@ -16,6 +16,7 @@ from ._encode.lifted import LiftEncoder as LiftEncoder
 from ._errors import InputError as InputError
 from ._evaluate.compare import evaluate as evaluate
 from ._evaluate.comparison import Comparison as Comparison
+from ._lift.add_language import add_language as add_language
 from ._lift.corpus.build import lift_corpus as lift_corpus
 from ._lift.lift import lift as lift
 from ._load import load as load

@@ -19,7 +19,8 @@ _CLASSES = {
 def load(path: StrPath) -> Any:
     """Open saved ``Codes``, ``Topics``, a ``Classifier`` or an ``Index``. Nothing is executed.
 
-    The strings ``"en"`` (the newest), ``"en-2"`` and ``"en-1"`` name the bundled English codes.
+    The strings ``"en"`` (the newest), ``"en-2"`` and ``"en-1"`` name the bundled English codes,
+    and ``"multi"`` and ``"multi-1"`` the multilingual ones.
     A ``Path`` is always a file.
 
     Examples

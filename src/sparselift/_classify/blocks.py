@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from sparselift._kernels import workspace as w
+from sparselift._text.languages import ENGLISH, role_words
+from sparselift._text.tokens import split
 
 KINDS = {
     "bias": w.BIAS,
@@ -24,12 +26,26 @@ KINDS = {
 SCOPES = {"all": w.ALL, "negated": w.NEGATED, "opening": w.OPENING}
 LONGEST_SPAN = 8
 
-# These words are English, and in other languages they do nothing.
+# In English.
 ROLES = {
     w.NEGATION: "not n't no never without nothing neither nor hardly cannot dont cant wont",
     w.PAUSE: ". , ; : ! ?",
     w.CONTRAST: "but",
 }
+
+
+def roles_in(language: str) -> dict[int, str]:
+    """The tokens that have each role in texts of this language."""
+    if language == ENGLISH:
+        return ROLES
+    senses = {
+        word: sense for word, sense in role_words(language).items() if len(*split([word])) == 1
+    }
+    return {
+        w.NEGATION: " ".join(word for word, sense in senses.items() if sense != "but"),
+        w.PAUSE: f"{ROLES[w.PAUSE]} 。 、 । ، ؟",
+        w.CONTRAST: " ".join(word for word, sense in senses.items() if sense == "but"),
+    }
 
 
 @dataclass(frozen=True)

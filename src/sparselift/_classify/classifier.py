@@ -44,8 +44,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    codes : "en", path, Codes or None, default="en"
-        ``None`` leaves the concepts out.
+    codes : "en", "multi", path, Codes or None, default="en"
+        "multi" reads sixteen languages. ``None`` leaves the concepts out.
     class_weight : "balanced" or dict, optional
         As in scikit-learn. The probabilities then describe the reweighted classes.
     ignore : list of str, optional

@@ -1,6 +1,6 @@
 """Find the commonest words and hashed features of the training texts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -26,14 +26,21 @@ def idf(counts: Array, n_texts: int) -> Float32Array:
 
 
 def find_features(
-    texts: list[str], codes: Codes | None, blocks: tuple[Block, ...], most_keys: int, n_jobs: int
+    texts: list[str],
+    codes: Codes | None,
+    blocks: tuple[Block, ...],
+    most_keys: int,
+    n_jobs: int,
+    listed_roles: Mapping[int, str] = ROLES,
 ) -> tuple[FeatureMap, UInt8Array]:
     """A map of the commonest features of some texts, and the block of each of its rows."""
-    words, word_keys, counts = _count_words(texts, most_keys // 4, n_jobs)
+    words, word_keys, counts = _count_words(
+        texts, " ".join(listed_roles.values()), most_keys // 4, n_jobs
+    )
     weights = idf(np.concatenate([[0], counts]), len(texts)) ** _IDF_POWER
     weights /= np.sqrt(np.average(weights[1:] ** 2, weights=counts + 1e-9))
     roles = np.zeros(len(weights), np.uint8)
-    for role, listed in ROLES.items():
+    for role, listed in listed_roles.items():
         roles[1:][np.isin(word_keys, tokenise([listed]).keys)] = role
     counts = np.append(0, counts).astype(np.int64)
     features = FeatureMap(blocks, Scopes(), codes, words, word_keys, weights, roles, counts, "")
@@ -53,9 +60,11 @@ def find_features(
     return replace(features, keys=common), row_blocks
 
 
-def _count_words(texts: list[str], most: int, n_jobs: int) -> tuple[list[str], Int64Array, Array]:
+def _count_words(
+    texts: list[str], always: str, most: int, n_jobs: int
+) -> tuple[list[str], Int64Array, Array]:
     """The spelling and key of the commonest words, and how many texts hold each."""
-    with_roles = tokenise([" ".join(ROLES.values())])
+    with_roles = tokenise([always])
     spellings = dict(zip(with_roles.keys.tolist(), with_roles.spell(), strict=True))
 
     def words_of(batch: slice) -> Counts:

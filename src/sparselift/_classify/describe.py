@@ -6,6 +6,7 @@ from sparselift._classify.explain import strongest_concepts
 from sparselift._classify.model import Model
 from sparselift._classify.results import Profile
 from sparselift._text.tokens import tokenise
+from sparselift._text.translator import MARKER
 
 _FAINT = 0.1  # Of the weight of the class's strongest word.
 
@@ -27,6 +28,7 @@ def profiles(model: Model, positions: list[int], n: int) -> list[Profile]:
     places, inverse_norms = (
         a[ids[coded]] for a in (features.arrays.folded, features.arrays.codes.inverse_norms)
     )
+    marker = MARKER if model.translator else ""
     once = features.counts[1:] == 1
     eligible = tokens.are_words()[firsts] & features.seen[1:]
     eligible &= ~once | np.array([word.isalpha() for word in features.words])
@@ -47,7 +49,8 @@ def profiles(model: Model, positions: list[int], n: int) -> list[Profile]:
             by_word[coded] += weights[features.folded_rows[block]][places] * unit
         merits = by_word * eligible / features.weights[1:]
         order = np.lexsort((-merits, once | (merits < _FAINT * merits.max())))
-        words = tuple(features.words[i] for i in order[merits[order] > 0][:n])
+        best = (features.words[i].removeprefix(marker) for i in order[merits[order] > 0][: 2 * n])
+        words = tuple(dict.fromkeys(best))[:n]
         by_concept = np.sum([weights[features.rows[block]] for block in whole], axis=0)
         return Profile(
             model.labels.values[at], words, strongest_concepts(features, by_concept, by_concept, n)

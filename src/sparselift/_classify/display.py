@@ -47,6 +47,7 @@ def shaded(text: str, words: Sequence[Word]) -> Iterator[tuple[str, float, str]]
         concepts = "".join(f"\n{concept.name} {concept.weight:+.2f}" for concept in word.concepts)
         new = "" if word.seen else ", not seen in training"
         new += f', read as "{word.read_as}"' if word.read_as else ""
+        new += f', in English "{word.sense}"' if word.sense else ""
         yield word.text, word.weight / largest, f"{word.weight:+.2f}{new}{concepts}"
         done = word.end
     yield text[done:], 0.0, ""
@@ -78,6 +79,8 @@ def _largest(words: Sequence[Word]) -> float:
 
 
 def _note(word: Word) -> str:
+    if word.sense:
+        return f'"{word.sense}"' + (f", by {word.concepts[0].name}" if word.concepts else "")
     if word.read_as:
         return f'read as "{word.read_as}"'
     if word.seen:

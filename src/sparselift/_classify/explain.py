@@ -25,7 +25,7 @@ def explain(
     explanations = []
     for i, at in enumerate(chosen):
         column, sign = model.column(at)
-        words, others, concepts = _shares(model, texts[i], pack([visible[i]])[0], column, sign, top)
+        words, others, concepts = _shares(model, texts[i], visible[i], column, sign, top)
         sums = sign * float(scores[i, column]), sign * float(model.bias[column])
         explanations.append(
             Explanation(
@@ -42,14 +42,22 @@ def explain(
 
 
 def _shares(
-    model: Model, text: str, chars: UInt32Array, column: int, sign: int, top: int | None
+    model: Model, text: str, visible: str, column: int, sign: int, top: int | None
 ) -> tuple[tuple[Word, ...], float, tuple[Concept, ...]]:
     """The ``top`` weightiest words and phrases, or all; the rest's weight; and the concepts."""
-    features = model.features
+    features, translator = model.features, model.translator
+    gloss = translator.gloss(visible) if translator else None
+    read = gloss.text if gloss else visible
+    chars = pack([read])[0]
     tokens, by_token = model.engine.by_token(chars, column)
-    opens = ~_ends_a_phrase(model, tokens, chars)
-    unit_of, firsts = np.cumsum(opens) - 1, np.flatnonzero(np.append(opens, True))
-    weights = sign * np.bincount(unit_of, by_token).astype(float)
+    if gloss:
+        unit_of, n_units = gloss.words_at(tokens[:, START]), len(gloss.spans)
+    else:
+        opens = ~_ends_a_phrase(model, tokens, chars)
+        unit_of, n_units = np.cumsum(opens) - 1, int(opens.sum())
+    order = np.argsort(unit_of, kind="stable")
+    firsts = unit_of.searchsorted(np.arange(n_units + 1), sorter=order)
+    weights = sign * np.bincount(unit_of, by_token, n_units).astype(float)
     shown = np.ones(len(weights), bool)
     if top is not None and top < len(weights):
         shown[np.argpartition(-np.abs(weights), top)[top:]] = False
@@ -60,12 +68,15 @@ def _shares(
     behind = _behind(features, *np.divmod(cells, k), sign * np.bincount(merged, shares), weights)
     words = []
     for unit in np.flatnonzero(shown).tolist():
-        own = tokens[firsts[unit] : firsts[unit + 1]].tolist()
-        start, end, seen = own[0][START], own[-1][END], all(features.seen[t[WORD]] for t in own)
-        read_as = None
-        if any(token[IS_CORRECTED] for token in own):
-            read_as = " ".join(_spelling(features, text, token) for token in own)
-        facts = float(weights[unit]), seen, behind.get(unit, ()), read_as
+        own = tokens[order[firsts[unit] : firsts[unit + 1]]].tolist()
+        start, end = gloss.spans[unit].tolist() if gloss else (own[0][START], own[-1][END])
+        # A foreign word was seen if it or its sense was. A particle has neither to be new.
+        seen = (any if gloss and own else all)(features.seen[token[WORD]] for token in own)
+        read_as, sense = None, gloss.senses[unit] if gloss else None
+        if any(token[IS_CORRECTED] for token in own) and not sense:
+            spelt = own[:1] if gloss else own
+            read_as = " ".join(_spelling(features, read, token) for token in spelt)
+        facts = float(weights[unit]), seen, behind.get(unit, ()), read_as, sense
         words.append(Word(text[start:end], start, end, *facts))
     totals = sign * np.bincount(concept_of, totals).astype(float)
     concepts = strongest_concepts(features, totals, np.abs(totals), _CONCEPTS_A_TEXT)

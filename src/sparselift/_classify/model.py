@@ -1,6 +1,6 @@
 """A trained classifier as tables, and its scores and probabilities. No scikit-learn is needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,18 +12,31 @@ from sparselift._classify.ignore import blank
 from sparselift._classify.labels import Labels
 from sparselift._classify.novelty import Novelty, similarities
 from sparselift._classify.results import Prediction
-from sparselift._kernels.constants import COLUMN_STEP, COVERAGE
+from sparselift._kernels.constants import COLUMN_STEP, COVERAGE, FAMILIARITY
+from sparselift._text.language_id import bundled_identifier
+from sparselift._text.languages import ENGLISH
 from sparselift._text.tokens import batches, pack
+from sparselift._text.translator import Translator
 from sparselift._threads import map_threads, spans
-from sparselift._types import Array, Float32Array, Float64Array, Int8Array, Int64Array
+from sparselift._types import Array, Float32Array, Float64Array, Int8Array, Int64Array, UInt32Array
 
 _FEW_TEXTS = 16
 _BATCH_CHARS = 1 << 16  # Small, so that no thread waits long for the last batch.
 _SCORES_AT_ONCE = 1 << 20
+_FOREIGN = 0.05  # The probability that a text in a language that is not read is in scope.
+_FAMILIAR = 0.75  # A text with so much of it in training words is in their language.
+_IDENTIFIED = 0.95  # Where fewer training texts have a clear language, none is called foreign.
 
 # Why a text has no label.
 _REASONS = np.array(
-    [None, "no known word", "like the examples of other", "unlike the training texts", "unsure"],
+    [
+        None,
+        "no known word",
+        "like the examples of other",
+        "unlike the training texts",
+        "unsure",
+        "in another language",
+    ],
     object,
 )
 
@@ -55,6 +68,14 @@ class Model:
     # The sorted ``text_keys`` of the training texts.
     fingerprints: Int64Array = field(default_factory=lambda: np.zeros(0, np.int64))
     make_engine: Callable[["Model"], Engine] = _compiled
+    languages: Mapping[str, float] = field(default_factory=dict)  # Shares of the training texts.
+
+    @property
+    def translator(self) -> Translator | None:
+        """What turns texts into the English that the features are of, if the codes have one."""
+        codes = self.features.codes
+        translator = None if codes is None else codes._translator
+        return translator and translator.among(self.languages)
 
     @cached_property
     def engine(self) -> Engine:
@@ -72,7 +93,11 @@ class Model:
         return (0, 2 * at - 1) if self.labels.n_columns < len(self.labels.classes) else (at, 1)
 
     def _score(self, visible: list[str]) -> Float32Array:
-        return self.engine.score(*pack(visible))
+        return self.engine.score(*self._pack(visible))
+
+    def _pack(self, visible: list[str]) -> tuple[UInt32Array, Int64Array]:
+        translator = self.translator
+        return translator.pack(visible) if translator else pack(visible)
 
     def scores(self, texts: list[str], n_jobs: int) -> Float32Array:
         """An array of shape (n_texts, n_columns)."""
@@ -100,14 +125,27 @@ class Model:
         novelty = self.novelty
 
         def job(some: list[str]) -> list[Array]:
-            scores, compared = self.engine.compare(*pack(some))
+            scores, compared = self.engine.compare(*self._pack(some))
             chances = self.probabilities(scores)
             coverage, similarity = compared[:, COVERAGE], similarities(self.features, compared)
             in_scope = novelty.in_scope(similarity) if novelty else np.ones(len(some))
+            doubtful = np.flatnonzero(compared[:, FAMILIARITY] < _FAMILIAR).tolist()
+            in_scope[self._foreign(some, doubtful)] = _FOREIGN
             chances *= in_scope[:, None]
             return [scores, chances, coverage, in_scope]
 
         return _in_batches(job, visible, n_jobs)
+
+    def _foreign(self, texts: list[str], doubtful: list[int]) -> list[int]:
+        """Those in a language that neither the training texts nor the codes have."""
+        if not doubtful or sum(self.languages.values()) < _IDENTIFIED:
+            return []
+        translator = self.translator
+        identifier = translator.identifier if translator else bundled_identifier()
+        known = {ENGLISH, *self.languages, *(translator.languages if translator else ())}
+        columns = identifier.columns(*pack([texts[at] for at in doubtful]), self.languages)
+        found = zip(doubtful, columns.tolist(), strict=True)
+        return [at for at, column in found if identifier.languages[column] not in known]
 
     def classify(
         self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
@@ -137,6 +175,7 @@ class Model:
         # Novelty is the reason if it is likely, or if it lowers the confidence more than rivals do.
         is_novel = (in_scope < 0.5) | (in_scope**2 < chances.max(axis=1))
         reasons = np.select([counts > 0, coverage == 0, is_other, is_novel], range(4), 4)
+        reasons[(reasons == 3) & (in_scope == _FOREIGN)] = 5
         order = _ranked(chances, max(k, int(counts.max(initial=0))))
         rows = zip(
             self._values[order].tolist(),

@@ -58,6 +58,7 @@ def write_model(
     details |= {"blocks": [*map(astuple, features.blocks)], "scopes": features.scopes}
     details |= {"min_confidence": model.min_confidence, **extra}
     details |= {"letters": features.letters, "ignore": model.ignore, "other": model.other}
+    details["languages"] = dict(model.languages)
     details["novelty"] = model.novelty and [model.novelty.mean, model.novelty.deviation]
     if model.novelty:
         starts, concepts, weights = model.novelty.prototypes
@@ -105,6 +106,9 @@ def unpack_model(saved: store.Saved) -> Model:
     saved.require(valid and 0 <= (other or 0) < len(labels.classes), "an option is out of range")
     columns = saved.detail("text_column", str, list, type(None))
     saved.require(all(isinstance(name, str) for name in columns or ()), "a column has no name")
+    languages = saved.detail("languages", dict) if "languages" in saved.details else {}
+    valid = all(type(share) is float and 0 < share <= 1 for share in languages.values())
+    saved.require(valid, "a language's share is out of range")
     return Model(
         features,
         labels,
@@ -118,6 +122,7 @@ def unpack_model(saved: store.Saved) -> Model:
         other=other,
         min_confidence=least,
         fingerprints=saved.array("fingerprints", np.int64, None).copy(),
+        languages=languages,
     )
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from sparselift._classify.blocks import roles_in
 from sparselift._classify.calibrate import calibrate
 from sparselift._classify.counting import find_features
 from sparselift._classify.feature_map import FeatureMap
@@ -23,6 +25,9 @@ from sparselift._classify.tune import tune
 from sparselift._codes.codes import Codes
 from sparselift._errors import InputError, listing, warn
 from sparselift._store.progress import Report
+from sparselift._text.language_advice import advise
+from sparselift._text.language_id import bundled_identifier
+from sparselift._text.languages import ENGLISH
 from sparselift._text.tokens import tokenise
 from sparselift._threads import single_threaded_blas
 from sparselift._types import BoolArray, Float32Array, Float64Array, Int64Array
@@ -76,7 +81,9 @@ def train(
     folds[alone_in_class(members, keys)] = NEVER
     held, recipe = np.flatnonzero(folds != NEVER), recipe_for(targets, exclusive, codes)
 
-    every = texts + guesses.texts if guesses else texts
+    every, languages, roles = _in_their_languages(texts, guesses, codes, n_jobs)
+    texts = every[: len(texts)]
+    reading: dict[str, Any] = {"ignore": ignore, "languages": languages}
     sparse_targets, extra = sp.csr_matrix(targets), (0, len(every) - len(texts))
 
     def pose(n_jobs: int) -> Problem:
@@ -88,7 +95,7 @@ def train(
     with single_threaded_blas():
         report("finding features")
         most_keys = int(np.clip(_MOST_WEIGHTS // labels.n_columns, _FEWEST_KEYS, _MOST_KEYS))
-        features, blocks = find_features(every, codes, recipe.blocks, most_keys, n_jobs)
+        features, blocks = find_features(every, codes, recipe.blocks, most_keys, n_jobs, roles)
         _check_words(features)
         problem = pose(n_jobs)
         known = problem.part(np.arange(len(targets)), np.arange(len(texts))) if guesses else problem
@@ -113,9 +120,9 @@ def train(
     def without(fold: int, n_jobs: int) -> Model:
         solver = guesses.solver(pose(n_jobs), recipe) if guesses else recipe.solver(pose(n_jobs))
         weights = solver.weights(setting, fold, lambda: None, n_jobs)
-        return replace(make_model(features, every, labels, weights, calibration), ignore=ignore)
+        return replace(make_model(features, every, labels, weights, calibration), **reading)
 
-    model = replace(model, novelty=novelty, ignore=ignore, fingerprints=np.unique(keys))
+    model = replace(model, novelty=novelty, fingerprints=np.unique(keys), **reading)
     return Training(model, np.flatnonzero(counted)[held], folds[held], scores, in_scope, without)
 
 
@@ -131,11 +138,30 @@ def _visible(texts: list[str], ignore: tuple[str, ...]) -> list[str]:
     return visible
 
 
+def _in_their_languages(
+    texts: list[str], guesses: Guesses | None, codes: Codes | None, n_jobs: int
+) -> tuple[list[str], dict[str, float], dict[int, str]]:
+    """All texts as the features read them, the labelled ones' languages, and the words' roles."""
+    translator = None if codes is None else codes._translator
+    shares = (translator.identifier if translator else bundled_identifier()).shares(texts)
+    if guesses:
+        texts = texts + guesses.texts
+    elif codes is not None:
+        advise(shares, codes.languages)
+    if translator is None:
+        return texts, shares, roles_in(next(iter(shares), ENGLISH))
+    return translator.among(shares).texts(texts, n_jobs), shares, roles_in(ENGLISH)
+
+
 def _check_words(features: FeatureMap) -> None:
     if not features.seen.any():
         raise InputError("Every text is empty. Check that the right column was given as texts.")
     words = [word for word in compress(features.words, features.seen[1:]) if word.isalpha()]
-    if features.codes is not None and len(words) >= _FEWEST_JUDGED:
+    if (
+        features.codes is not None
+        and features.codes._added is None
+        and len(words) >= _FEWEST_JUDGED
+    ):
         covered = np.mean(features.codes._vocabulary.match(tokenise(words)) != -1)
         if covered < _LEAST_COVERED:
             warn(

@@ -22,6 +22,8 @@ class Word:
         The concepts that gave it most of its weight, each with what it gave.
     read_as : str or None
         What it was taken to be, if that is not what was typed.
+    sense : str or None
+        The English that a foreign word stood for, with multilingual codes.
     """
 
     text: str
@@ -31,3 +33,4 @@ class Word:
     seen: bool
     concepts: tuple[Concept, ...]
     read_as: str | None = None
+    sense: str | None = None

@@ -24,6 +24,10 @@ def inspect(
         typer.Option("--concept", "-c", help="A concept's id or name. May be repeated."),
     ] = None,
     codes: CodesSource = "en",
+    language: Annotated[
+        str | None,
+        typer.Option("--language", help="With --codes multi: the words' language, such as de."),
+    ] = None,
     top: Annotated[
         int, typer.Option("--top", "-n", min=1, help="How many concepts or words to show.")
     ] = 10,
@@ -49,7 +53,7 @@ def inspect(
         say(f"Wrote {html}. Open it in a browser.")
         return
     # Look everything up first, so that a mistake leaves no half answer on stdout.
-    texts = [browser.text(text, n=top) for text in words or ()]
+    texts = [browser.text(text, n=top, language=language) for text in words or ()]
     asked = [int(concept) if concept.isdecimal() else concept for concept in concepts or ()]
     if not texts and not asked:
         say(f"{browser.codes!r}")

@@ -14,6 +14,7 @@ from typing import Annotated, Any
 import typer
 
 import sparselift
+from sparselift._cli.add_language import add_language
 from sparselift._cli.audit import audit
 from sparselift._cli.encode import encode
 from sparselift._cli.evaluate import evaluate
@@ -50,6 +51,7 @@ app.command()(train)
 app.command("test")(assess)
 app.command()(predict)
 app.command()(lift)
+app.command()(add_language)
 app.command()(inspect)
 app.command()(rename)
 app.command()(encode)

@@ -142,7 +142,8 @@ def _csv(answers: Iterator[_Answers], columns: list[str], top: int, explain: boo
 
 def _why(prediction: "Prediction", explanation: "Explanation") -> str:
     words = sorted(explanation.words, key=lambda word: -abs(word.weight))
-    shown = [f"{w.text}{f' ({w.read_as})' if w.read_as else ''} {w.weight:+.2f}" for w in words]
+    read = [f" ({w.sense or w.read_as})" if w.sense or w.read_as else "" for w in words]
+    shown = [f"{w.text}{note} {w.weight:+.2f}" for w, note in zip(words, read, strict=True)]
     return "; ".join(shown + [f"no label: {prediction.reason}"] * bool(prediction.reason))
 
 

@@ -18,7 +18,7 @@ Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same 
 CodesSource = Annotated[
     str,
     typer.Option(
-        "--codes", help="A file from `sparselift lift`, or bundled codes: en, en-1, en-2."
+        "--codes", help="A file from `sparselift lift`, or bundled: en, en-1, en-2, multi."
     ),
 ]
 

@@ -24,7 +24,9 @@ def train(
     suspects: Suspects = None,
     codes: Annotated[
         str,
-        typer.Option("--codes", help="A file from `sparselift lift`, en (bundled) or none."),
+        typer.Option(
+            "--codes", help="A file from `sparselift lift`, en or multi (bundled), or none."
+        ),
     ] = "en",
     balanced: Annotated[
         bool, typer.Option("--balanced", help="Make every class count the same, however small.")

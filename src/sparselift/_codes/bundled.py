@@ -20,11 +20,14 @@ from sparselift._types import StrPath
 CodesSource: TypeAlias = Codes | StrPath
 
 # "en" is the newest English codes. A numbered name means the same codes for ever.
-BUNDLED = {"en": "en-2", "en-2": "en-2", "en-1": "en-1"}
+BUNDLED = {"en": "en-2", "en-2": "en-2", "en-1": "en-1", "multi": "multi-1", "multi-1": "multi-1"}
+_ENGLISH_OF = {"multi-1": "en-2"}  # The codes that the foreign words are read with.
 
 
 @cache
 def _bundled(name: str) -> Codes:
+    if name in _ENGLISH_OF:
+        return _bundled(_ENGLISH_OF[name])._with_languages({})
     saved, reference = read_shipped(name)
     codes = Codes._unpack(saved)
     codes.language = codes.language or "en"  # The file of en-1 does not say.
@@ -57,12 +60,12 @@ def resolve_codes(source: CodesSource) -> Codes:
         return _bundled(BUNDLED[source])
     if not isinstance(source, str | os.PathLike):
         raise OptionError(
-            f'codes must be "en", a path or Codes; got {type(source).__name__}. '
+            f'codes must be "en", "multi", a path or Codes; got {type(source).__name__}. '
             "sparselift.lift makes Codes from Vectors."
         )
     if not os.path.exists(source):
         raise OptionError(
             f"There are no codes at {os.fspath(source)!r}. "
-            'Give "en", or a file from `sparselift lift`, which can lift any language.'
+            'Give "en", "multi", or a file from `sparselift lift`, which can lift any language.'
         )
     return Codes._unpack(store.read(source, "codes"))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from sparselift._checks import whole_number
+from sparselift._checks import one_of, whole_number
 from sparselift._codes.basis import Basis
 from sparselift._codes.frequencies import frequencies_by_order, ranks_of
 from sparselift._codes.names import is_meaningless, name_concepts
@@ -26,6 +26,7 @@ from sparselift._errors import InputError, listing, warn
 from sparselift._store import store
 from sparselift._store.strings import Strings
 from sparselift._text.tokens import Tokens
+from sparselift._text.translator import Gloss, Language, Translator
 from sparselift._types import (
     Array,
     BoolArray,
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from sparselift._text.vocabulary import Vocabulary
 
 MOST_CONCEPTS = 32_768
+_EVERYDAY = 30_000
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ class Codes:
         self._counted = frequencies
         self._phrases = phrases
         self._reference: Reference | None = None  # Set if these are bundled codes.
+        self._added: Mapping[str, Language] | None = None  # A dict if they are multilingual.
         if names is not None:
             self.names = tuple(names)
 
@@ -142,6 +145,24 @@ class Codes:
         """Pairs of words, such as "credit card", whose own code is added to their words."""
         pairs = [] if self._phrases is None else self._phrases.pairs.tolist()
         return tuple(f"{self.words[first]} {self.words[second]}" for first, second in pairs)
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The ISO 639 codes of the languages that these codes read."""
+        if self._translator is not None:
+            return self._translator.languages
+        return () if self.language is None else (self.language,)
+
+    @cached_property
+    def _translator(self) -> Translator | None:
+        return None if self._added is None else Translator.of(self._vocabulary, self._added)
+
+    def _with_languages(self, added: Mapping[str, Language] | None) -> Codes:
+        """The same codes for the bundled languages and these; or with ``None``, for their own."""
+        codes = object.__new__(Codes)
+        vars(codes).update(vars(self), _added=added)
+        vars(codes).pop("_translator", None)
+        return codes
 
     @property
     def _meaningless(self) -> BoolArray:
@@ -244,7 +265,7 @@ class Codes:
             counted = np.pad(counted, (0, len(new)), "minimum")
             counted /= counted.sum()
         rest = self.names, self.language, counted, self._phrases
-        return Codes(words, matrix, self.error, self._basis, *rest)
+        return Codes(words, matrix, self.error, self._basis, *rest)._with_languages(self._added)
 
     def rename(self, names: Mapping[Any, str | None] | StrPath) -> Codes:
         """The same codes, with new names for some concepts. Models trained on them keep those.
@@ -296,8 +317,21 @@ class Codes:
     def _find(self, word: object) -> int | None:
         if not isinstance(word, str):
             return None
+        gloss = self._gloss(word)
+        word = word if gloss is None or not any(gloss.senses) else gloss.text
         row = self._rows.get(word)
         return self._vocabulary.find(word) if row is None else row
+
+    def _gloss(self, text: str, language: str | None = None) -> Gloss | None:
+        """Of a word or text that is looked up. An everyday English word alone is English."""
+        if language is not None:
+            one_of("language", language, list(self.languages))
+        if self._translator is None:
+            return None
+        row = self._vocabulary.find(text)
+        if language is None and row is not None and self._ranks[row] < _EVERYDAY:
+            return None
+        return self._translator.gloss(text, language)
 
     def _row(self, word: str) -> int:
         row = self._find(word)
@@ -325,12 +359,16 @@ class Codes:
     def __repr__(self) -> str:
         n, k = self.matrix.shape
         phrases = "" if self._phrases is None else f"{len(self._phrases.pairs):,} phrases, "
+        if self._added is not None:
+            phrases += f"{len(self.languages)} languages, "
         return f"Codes({n:,} words, {phrases}{k:,} concepts, {self.matrix.nnz / n:.1f} a word)"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the caches behind when joblib or Dask sends the codes to a worker."""
         from sparselift._codes.bundled import follow, renames_of
 
+        if self._added is not None:
+            return Codes._with_languages, (self._with_languages(None), self._added)
         if self._reference is not None:
             return follow, (self._reference, renames_of(self, self._reference), "This pickle")
         rest = self.names, self.language, self._counted, self._phrases

@@ -7,6 +7,7 @@ import numpy as np
 from sparselift._codes.basis import Basis
 from sparselift._codes.bundled import follow, renames_of
 from sparselift._codes.codes import MOST_CONCEPTS, Codes
+from sparselift._codes.multilingual import pack_languages, unpack_languages
 from sparselift._codes.phrases import Phrases
 from sparselift._codes.shipped import Reference
 from sparselift._codes.sparse_file import PackedMatrix, pack_matrix
@@ -16,6 +17,20 @@ from sparselift._types import Array
 
 def pack(codes: Codes, *, extendable: bool) -> tuple[dict[str, Array], dict[str, Any]]:
     """The arrays and details. ``codes.error`` is among the details of every file that has codes."""
+    arrays, details = _pack_words(codes, extendable)
+    if codes._added is None:
+        return arrays, details
+    more_arrays, more_details = pack_languages(codes._added)
+    return arrays | more_arrays, details | more_details
+
+
+def unpack(saved: store.Saved) -> Codes:
+    codes = _unpack_words(saved)
+    multilingual = "languages.bundled" in saved.details
+    return codes._with_languages(unpack_languages(saved)) if multilingual else codes
+
+
+def _pack_words(codes: Codes, extendable: bool) -> tuple[dict[str, Array], dict[str, Any]]:
     details: dict[str, Any] = {"codes.error": codes.error}
     if (reference := codes._reference) is not None:
         renames = renames_of(codes, reference)
@@ -37,7 +52,7 @@ def pack(codes: Codes, *, extendable: bool) -> tuple[dict[str, Array], dict[str,
     return arrays, details
 
 
-def unpack(saved: store.Saved) -> Codes:
+def _unpack_words(saved: store.Saved) -> Codes:
     if "codes.bundled" in saved.details:
         name, checksum = saved.detail("codes.bundled", str), saved.detail("codes.checksum", int)
         concepts = saved.indices("codes.renamed", None, below=MOST_CONCEPTS).tolist()

@@ -27,7 +27,8 @@ def lifted_rows(
     table, k = (matrix.indptr, matrix.indices, matrix.data), matrix.shape[1]
 
     def read(batch: slice) -> tuple[Array, Array, Array]:
-        tokens = tokenise(texts[batch])
+        own, translator = texts[batch], codes._translator
+        tokens = tokenise(own if translator is None else translator.texts(own))
         ids, starts = (
             codes._entries_of(tokens) if weighted else (vocabulary.match(tokens), tokens.indptr)
         )

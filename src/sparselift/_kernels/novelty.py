@@ -20,7 +20,7 @@ def _coverage(features: MapArrays, chars: UInt32Array, work: Workspace, n: int) 
     """
     words = known_words = known_marks = 0
     for i in range(n):
-        known = work.words[i] > 0 or work.codes[i] != -1
+        known = features.weights[work.words[i]] < features.weights[0] or work.codes[i] != -1
         for b in range(0 if known else len(features.blocks)):
             if features.blocks[b, KIND] == NGRAMS:
                 count, found = list_ngrams(features, features.blocks[b], chars, work, i, 0), 0

@@ -94,8 +94,11 @@ def weigh(
             elif kind == terms.ACCENTED:
                 accents_matter = frequency > 0
             elif kind == terms.EXACT:
-                if frequency < stem_frequency:  # Else it would rank the same texts again.
-                    weight = of_word[word] * (1 if accents_matter else boosts.exact)
+                # If they are equal it would rank the same texts again. The word is the commoner
+                # only if the texts were stemmed in another language than the query.
+                if frequency != stem_frequency:
+                    whole = accents_matter or frequency > stem_frequency
+                    weight = of_word[word] * (1 if whole else boosts.exact)
                     literal |= accents_matter
             else:
                 mean = (of_word[found.columns[term, FIRST]] + of_word[word]) / 2

@@ -2,6 +2,7 @@
 
 import base64
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -9,12 +10,13 @@ import numpy as np
 
 from sparselift._checks import whole_number
 from sparselift._codes.bundled import CodesSource, resolve_codes
-from sparselift._codes.codes import Neighbour
+from sparselift._codes.codes import Codes, Neighbour
 from sparselift._codes.names import is_masked, is_obscene, typical_words
 from sparselift._report.page import write_page
 from sparselift._report.table import text_table
 from sparselift._report.themes import THEMES, shared_concept
 from sparselift._store.escape import one_line
+from sparselift._text.languages import name_of
 from sparselift._text.tokens import tokenise
 from sparselift._types import Array, StrPath
 
@@ -38,19 +40,26 @@ class ConceptView:
 
 @dataclass(frozen=True)
 class TextView:
-    """The strongest ``concepts`` of a text's ``n_concepts``. Only a word has ``similar`` ones."""
+    """The strongest ``concepts`` of a text's ``n_concepts``. Only a word has ``similar`` ones.
+
+    A foreign text also has its ``language``, and its words with their English ``senses``.
+    """
 
     text: str
     known_words: list[str]
     n_concepts: int
     concepts: list[ConceptView]
     similar: list[Neighbour]
+    language: str | None = None
+    senses: list[tuple[str, str]] | None = None
 
     def __str__(self) -> str:
         rows = [(f"{c.weight:.2f}", str(c.id), c.name, " ".join(c.words)) for c in self.concepts]
         similar = ", ".join(f"{other.word} {other.score:.2f}" for other in self.similar)
+        senses = ", ".join(f"{word} = {sense}" for word, sense in self.senses or ())
         return (
             one_line(f"{self.text}: {len(rows)} of {self.n_concepts} concepts")
+            + (senses and f"\n{name_of(self.language or '')}: {one_line(senses)}")
             + f"\n{text_table(('weight', 'id', 'concept', 'its words'), rows, '>><<')}"
             + (similar and f"\nsimilar: {one_line(similar)}")
         )
@@ -82,9 +91,24 @@ class ConceptBrowser:
         size = int(starts[id + 1] - starts[id])
         return ConceptView(id, self.names[id], self._hides(id), size, words)
 
-    def text(self, text: str, *, n: int = 10) -> TextView:
-        """The ``n`` strongest concepts of a word's code, or of the sum of a text's codes."""
-        codes, n = self.codes, whole_number("n", n, least=1)
+    def text(self, text: str, *, n: int = 10, language: str | None = None) -> TextView:
+        """The ``n`` strongest concepts of a word's code, or of the sum of a text's codes.
+
+        With multilingual codes, ``language`` says whose word it is, as "de" does for "Gift".
+        """
+        n, gloss = whole_number("n", n, least=1), self.codes._gloss(text, language)
+        if gloss is None or not any(gloss.senses):
+            return self._view(text, n)
+        pairs = zip(gloss.spans.tolist(), gloss.senses, strict=True)
+        senses = [(text[start:end], sense) for (start, end), sense in pairs if sense]
+        return replace(self._view(gloss.text, n), text=text, language=gloss.language, senses=senses)
+
+    @cached_property
+    def _unglossed(self) -> Codes:
+        return self.codes if self.codes._added is None else self.codes._with_languages(None)
+
+    def _view(self, text: str, n: int) -> TextView:
+        codes = self._unglossed
         rows = np.empty(0) if text in codes else codes._entries_of(tokenise([text]))[0]
         known = rows[rows >= 0].tolist() or [codes._row(text)]
         weights = np.ravel(codes._entries[known].sum(axis=0))

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,8 +11,9 @@ import Stemmer
 
 from sparselift._checks import one_of
 from sparselift._codes.codes import Codes
-from sparselift._kernels import bags, keys, terms, words
+from sparselift._kernels import bags, keys, match, scan, terms, words
 from sparselift._kernels.bags import Bags, WeightedCodes
+from sparselift._search.foreign import Glossed
 from sparselift._text.tokens import character_table, tokenise
 from sparselift._types import BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt32Array
 
@@ -40,6 +42,10 @@ _STEMMERS = {
 _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u0640\u064b-\u0652]")
 _PLAIN_LETTERS = dict(zip("ıøłđðħæœþ", [*"iolddh", "ae", "oe", "th"], strict=True))
 _ODD_LETTERS = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")
+
+
+# Each stemmer with the places of its words, or with None if it has them all.
+Stemmers: TypeAlias = list[tuple[str | None, IntArray | None]]
 
 
 class Analysed(NamedTuple):
@@ -82,13 +88,17 @@ class Analyser:
         self._phrases = codes._phrases.table if codes._phrases else keys.empty_table(0)
         self._weighted: dict[str, WeightedCodes] = {}
 
-    def analyse(self, texts: list[str], *, query: bool = False) -> Analysed:
-        """On the calling thread."""
+    def analyse(self, texts: list[str], *, query: bool = False, glosses: bool = True) -> Analysed:
+        """On the calling thread. ``glosses`` adds each foreign text's, with multilingual codes."""
         split, table, vocabulary = self.version > 1, character_table(), self.codes._vocabulary
         if split and self.language == "turkish":
             texts = [text.replace("I", "\u0131").replace("\u0130", "i") for text in texts]
-        tokens = tokenise(texts)
+        translator = self.codes._translator
+        foreign = translator and Glossed.of(texts, translator, glosses=glosses)
+        tokens = tokenise(foreign.texts if foreign else texts)
         ids = vocabulary.match(tokens)
+        if foreign:
+            ids[foreign.language[tokens.rows[:, scan.START]] > 0] = match.UNKNOWN
         found = words.split_words(
             tokens.chars,
             tokens.offsets,
@@ -99,9 +109,17 @@ class Analyser:
             vocabulary.table,
             split,
         )
+        stemmers: Stemmers = [(self.language, None)]
+        if foreign:
+            found, languages = foreign.respelt(found)
+            if self.language == "english":  # Any other was chosen, for all texts.
+                stemmers = [
+                    (_stemmer_for(name), np.flatnonzero(languages == at))
+                    for at, name in enumerate(foreign.languages)
+                ]
         spelt = unicodedata.normalize("NFC", str(found.spelt.data, "utf-32-le"))
         spellings = spelt.split(" ")[:-1]
-        stems = self._stems(spellings, fold=split and not spelt.isascii())
+        stems = self._stems(spellings, stemmers, fold=split and not spelt.isascii())
         mode = terms.QUERY if query else terms.TEXT
         listed = terms.list_terms(found, *stems, table, mode if split else terms.STEMS_ONLY)
         rows = bags.list_rows(
@@ -113,12 +131,17 @@ class Analyser:
             len(self.codes),
             self.weighted("concepts").weights,
         )
-        return Analysed(tokens.offsets, found, spellings, listed, *rows)
+        if foreign:
+            foreign.point_back(found, rows[1])
+        return Analysed(
+            foreign.offsets if foreign else tokens.offsets, found, spellings, listed, *rows
+        )
 
-    def _stems(self, spellings: list[str], fold: bool) -> tuple[UInt32Array, UInt32Array]:
+    def _stems(
+        self, spellings: list[str], stemmers: Stemmers, fold: bool
+    ) -> tuple[UInt32Array, UInt32Array]:
         """The words' stems without their accents, and with them if they have any."""
-        # A stemmer is not safe to share among threads, and is quick to make.
-        stem = Stemmer.Stemmer(self.language, 0).stemWords if self.language else list
+        stem = partial(_stemmed, stemmers)
         if not fold:
             return _code_points(stem(spellings)), _NOTHING
         bare = _without_accents(spellings)
@@ -170,6 +193,18 @@ def _strong(phrases: sp.csr_matrix) -> BoolArray:
         if len(squares)
         else squares > 0
     )
+
+
+def _stemmed(stemmers: Stemmers, spellings: list[str]) -> list[str]:
+    stems = list(spellings)
+    for name, places in (pair for pair in stemmers if pair[0]):
+        # A stemmer is not safe to share among threads, and is quick to make.
+        stem = Stemmer.Stemmer(name, 0).stemWords
+        if places is None:
+            return stem(spellings)
+        for at, found in zip(places, stem([spellings[at] for at in places.tolist()]), strict=True):
+            stems[at] = found
+    return stems
 
 
 def _stemmer_for(code: str | None) -> str | None:

@@ -29,7 +29,10 @@ def corrected(
 ) -> tuple[list[str], dict[int, tuple[Correction, ...]]]:
     """The queries as they should be read, and the corrections of those that have any."""
     found, ranks = queries.found, snapshot.analyser.ranks
-    unmatched = found.words.columns[queries.weights.unmatched].tolist()
+    places = queries.weights.unmatched
+    if snapshot.analyser.codes._translator is not None:  # A text may have it under another stem.
+        places = places[snapshot.look_up(found.words.keys[places])[0] == 0]
+    unmatched = found.words.columns[places].tolist()
     rank_of = {
         found.spellings[word[words.SPELLING]]: ranks[row]
         if (row := word[words.ROW]) >= 0
@@ -105,7 +108,7 @@ def _splits(spellings: list[str], snapshot: Snapshot) -> Iterator[tuple[str, str
     cuts = [
         (word, f"{word[:at]} {word[at:]}") for word in spellings for at in range(2, len(word) - 1)
     ]
-    found = snapshot.analyser.analyse([cut for _, cut in cuts]).terms
+    found = snapshot.analyser.analyse([cut for _, cut in cuts], glosses=False).terms
     pairs = np.flatnonzero(found.columns[:, terms.KIND] == terms.PAIR)
     frequencies = snapshot.look_up(found.keys[pairs])[0]
     for at in frequencies.argsort(kind="stable")[len(pairs) - np.count_nonzero(frequencies) :]:

@@ -26,10 +26,13 @@ from sparselift._search.snapshot import Snapshot
 from sparselift._search.text_fields import TextFields
 from sparselift._store import store
 from sparselift._store.lock import locked
+from sparselift._text.language_advice import advise
+from sparselift._text.language_id import bundled_identifier
 from sparselift._threads import thread_count
 from sparselift._types import Int64Array, StrPath
 
 Texts: TypeAlias = Iterable[str] | Iterable[Mapping[str, str | None]]
+_FEWEST_JUDGED = 10  # The first texts of an index show its languages, if they are so many.
 
 
 class Index:
@@ -41,10 +44,10 @@ class Index:
 
     Parameters
     ----------
-    codes : "en", path or Codes, default="en"
+    codes : "en", "multi", path or Codes, default="en"
     language : str or None, default="auto"
         The Snowball stemmer for BM25, such as "german"; ``None`` leaves words whole. "auto" is
-        that of the codes' language, or English if they do not say.
+        that of the codes' language, or English if they do not say; with "multi", each text's own.
     text_fields : dict or list of str, optional
         The parts of each text, with their weights, such as ``{"question": 2, "answer": 1}``.
     n_jobs : int, default=-1
@@ -154,6 +157,10 @@ class Index:
     ) -> list[Id]:
         rows, parts = self._snapshot.text_fields.check(texts)
         stored = as_fields(fields, len(rows))
+        if not self._snapshot.size and len(rows) >= _FEWEST_JUDGED:
+            codes = self._snapshot.analyser.codes
+            identifier = codes._translator.identifier if codes._translator else bundled_identifier()
+            advise(identifier.shares(rows), codes.languages)
         with self._editing:
             numbered = range(self._next_id, self._next_id + len(rows))
             checked = as_ids(numbered if ids is None else ids, len(rows))

@@ -19,7 +19,7 @@ def with_phrases(query: str, snapshot: Snapshot, allowed: list[BoolArray]) -> li
     """Those of the allowed texts that have every quoted phrase of a query."""
     allowed = list(allowed)
     for phrase in dict.fromkeys(QUOTED.findall(query)):
-        found = snapshot.analyser.analyse([phrase])
+        found = snapshot.analyser.analyse([phrase], glosses=False)
         pairs = _pairs(found)[0]
         alone = found.terms.keys[: int(len(found.words.keys) > 0)]
         if len(found.words.keys) == 2 and found.words.columns[1, words.FLAGS] & words.WHOLE:

@@ -55,11 +55,15 @@ def lift_corpus(
         n_concepts = whole_number("n_concepts", n_concepts, least=1, most=MOST_NEW_CONCEPTS)
     seed, base = as_seed(random_state), resolve_codes(codes)
     thread_count(n_jobs)
+    rows = as_texts(texts)
+    if base._translator is not None:  # Multilingual codes learn from the glosses, and stay so.
+        rows = base._translator.texts(rows, n_jobs)
     with progress_line("Learning", progress) as report:
-        training = Training.of(as_texts(texts), teacher, base, seed, report)
+        training = Training.of(rows, teacher, base._with_languages(None), seed, report)
         if n_concepts is None:
             with single_threaded_blas():
-                return training.adapt()
+                return training.adapt()._with_languages(base._added)
         asked, alone = training.ask_words(teacher)
         with single_threaded_blas():
-            return training.lift_anew(asked, alone, n_concepts, seed, n_jobs)
+            lifted = training.lift_anew(asked, alone, n_concepts, seed, n_jobs)
+        return lifted._with_languages(base._added)

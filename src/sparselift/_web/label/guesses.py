@@ -19,6 +19,7 @@ class Span:
     start: int
     end: int
     strength: float
+    sense: str | None = None  # Of a foreign word, in English.
 
 
 @dataclass(frozen=True)
@@ -81,5 +82,5 @@ class Guesser:
         [explanation] = self._model.explain([self._shown(at)], label=label)
         words = [w for w in explanation.words if w.weight > 0 and any(map(str.isalnum, w.text))]
         words = sorted(words, key=lambda word: -word.weight)[:_N_WORDS]
-        spans = [Span(word.start, word.end, word.weight / words[0].weight) for word in words]
+        spans = [Span(w.start, w.end, w.weight / words[0].weight, w.sense) for w in words]
         return Guess(self._ids[label], confidence, [s for s in spans if s.strength >= _FAINTEST])

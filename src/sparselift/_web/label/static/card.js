@@ -84,7 +84,7 @@ function choices(objection) {
 
 function withReasons(guess) {
   const characters = Array.from(card.text);
-  const words = guess.words.map(({ start, end }) => characters.slice(start, end).join("").toLowerCase());
+  const words = guess.words.map(({ start, end, sense }) => characters.slice(start, end).join("").toLowerCase() + (sense ? ` (${sense})` : ""));
   return { ...guess, reasons: [...new Set(words)].slice(0, 3) };
 }
 
