@@ -26,7 +26,7 @@ def lift_corpus(
     """Adapt codes to a domain, so that their sum over a text follows a sentence transformer.
 
     Words and pairs of words that occur four times get codes if they had none. Only training needs
-    the teacher, and nearly all of the time is the teacher's.
+    the teacher.
 
     Parameters
     ----------
