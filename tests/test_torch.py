@@ -172,5 +172,14 @@ def test_the_example_learns(tmp_path, monkeypatch, capsys):
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
 def test_a_float32_stock_lstm_can_still_be_scripted():
     lstm, _ = stock_lstm(sl.Vectors.random(["a"], 2), dtype=torch.float32)
+
+    class Network(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.lstm = lstm
+
+        def forward(self, words):
+            return self.lstm(words)[0]
+
     words = torch.ones(3, 1, 2)
-    assert torch.equal(torch.jit.script(lstm)(words)[0], lstm(words)[0])
+    assert torch.equal(torch.jit.script(Network())(words), lstm(words)[0])

@@ -16,7 +16,7 @@ from sparselift._types import Float64Array
 
 _FAMILIARITY_SHARE = 0.13
 # The log-odds of being in scope: at the usual similarity, and for each standard deviation from it.
-_USUAL_LOG_ODDS, _SLOPE = 5.0, 1.75
+_USUAL_LOG_ODDS, _SLOPE = 5.0, 2.5
 NO_VECTORS = np.zeros((0, 0), np.float32)
 
 
