@@ -94,7 +94,7 @@ def test_only_the_commonest_features_are_kept():
 
 def test_a_block_that_is_added_in_one_place_is_trained_saved_and_explained(monkeypatch, tmp_path):
     """Only the two words six apart tell the class, and no usual block reaches that far."""
-    monkeypatch.setitem(PRIORS, Block("skip pairs", low=6, high=6), Prior((20, 20, 20, 20)))
+    monkeypatch.setitem(PRIORS, Block("skip pairs", low=6, high=6), Prior((20,) * 5))
     ends = [(a, b) for a in ("red", "blue") for b in ("cat", "dog")]
     rows = [f"{a} 1 2 3 4 5 {b}" for a, b in ends]
     sl.Classifier(None).fit(rows, [0, 1, 1, 0]).save(tmp_path / "model")

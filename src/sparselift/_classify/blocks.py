@@ -78,12 +78,13 @@ class Block:
 
 
 class Regime(IntEnum):
-    """Kinds of problem that call for different priors."""
+    """Kinds of problem that call for different priors. They are the columns of ``PRIORS``."""
 
-    FEW = 0  # Few classes, with codes of single words or none.
-    MANY = 1  # The same with many classes.
-    FEW_LARGE = 2  # Few classes of many texts each, with codes that were trained on sentences.
-    SMALL = 3  # The same with many classes, or few texts in each.
+    PLAIN_FEW = 0  # Few classes, with codes of single words or none.
+    PLAIN_MANY = 1  # Many classes, with the same.
+    FEW = 2  # Few large classes, with codes that were trained on sentences.
+    MANY = 3  # Many large classes, with those.
+    SMALL = 4  # Few texts a class, with those.
 
 
 @dataclass(frozen=True)
@@ -103,24 +104,25 @@ class Prior:
         features. The other blocks' variances are raised to keep up.
     """
 
-    variances: tuple[float, float, float, float]
+    variances: tuple[float, float, float, float, float]
     groups: tuple[str, ...] = ()
     idf_power: int = 0
     usual_square: float | None = None
 
 
-# The bias comes first, and the hashed blocks last.
+# The bias comes first, and the hashed blocks last. The maxima take nearly half of the time of
+# scoring, so they are kept only where they earn it.
 PRIORS = {
-    Block("bias"): Prior((0.3, 0.3, 0.3, 1)),
-    Block("capitals"): Prior((0.3, 0.3, 0.3, 0.1)),
-    Block("sentence"): Prior((0, 0, 0.7, 1), ("concepts",)),
-    Block("concept sum"): Prior((0.9, 0.9, 0.9, 0), ("concepts",), usual_square=3.0),
-    Block("concept sum", "negated"): Prior((0.9, 0.9, 0.9, 0), ("concepts",)),
-    Block("concept sum", "opening"): Prior((0.9, 0.9, 0.9, 0), ("concepts",)),
-    Block("concept max"): Prior((0.7, 1.75, 0, 0), ("concepts", "maxima")),
-    Block("word"): Prior((0.6, 0.6, 0.6, 0.04)),
-    Block("ngrams", low=2, high=5): Prior((0.8, 0.8, 0.8, 0.15), ("spelling",), 2, 1.5),
-    Block("pairs"): Prior((0.5, 0.5, 0.5, 0.12), ("pairs",), idf_power=1),
-    Block("skip pairs", low=2, high=3): Prior((0.25, 0.25, 0.25, 0), ("pairs",), idf_power=1),
-    Block("concept pairs"): Prior((0.3, 0.3, 0.3, 0), ("concepts", "pairs"), idf_power=1),
+    Block("bias"): Prior((0.3, 0.3, 0.3, 1, 1)),
+    Block("capitals"): Prior((0.3, 0.3, 0.3, 0.1, 0.05)),
+    Block("sentence"): Prior((0, 0, 0.7, 1, 1), ("concepts",)),
+    Block("concept sum"): Prior((0.9, 0.9, 0.9, 0, 0), ("concepts",), usual_square=3.0),
+    Block("concept sum", "negated"): Prior((0.9, 0.9, 0.9, 0, 0), ("concepts",)),
+    Block("concept sum", "opening"): Prior((0.9, 0.9, 0.9, 0, 0), ("concepts",)),
+    Block("concept max"): Prior((0.7, 1.75, 0, 0, 0.3), ("concepts", "maxima")),
+    Block("word"): Prior((0.6, 0.6, 0.6, 0.08, 0.03)),
+    Block("ngrams", low=2, high=5): Prior((0.8, 0.8, 0.8, 0.25, 0.15), ("spelling",), 2, 1.5),
+    Block("pairs"): Prior((0.5, 0.5, 0.5, 0.2, 0.12), ("pairs",), idf_power=1),
+    Block("skip pairs", low=2, high=3): Prior((0.25, 0.25, 0.25, 0, 0), ("pairs",), idf_power=1),
+    Block("concept pairs"): Prior((0.3, 0.3, 0.3, 0, 0), ("concepts", "pairs"), idf_power=1),
 }

@@ -33,16 +33,20 @@ def recipe_for(targets: BoolArray, exclusive: bool, codes: Codes | None) -> Reci
     it can lean on naive Bayes.
     """
     n_columns, n_texts = targets.shape
-    many, small = n_columns >= _MANY_CLASSES, n_texts <= _SMALL_CLASS * max(n_columns, 2)
+    many, class_size = n_columns >= _MANY_CLASSES, n_texts / max(n_columns, 2)
     if codes is None or codes._phrases is None:
-        regime = Regime.MANY if many else Regime.FEW
+        regime = Regime.PLAIN_MANY if many else Regime.PLAIN_FEW
     else:
-        regime = Regime.SMALL if many or small else Regime.FEW_LARGE
-    variances = {block: p.variances[regime] for block, p in PRIORS.items() if p.variances[regime]}
-    blocks, start = tuple(variances), np.array([*variances.values()])
-    if regime == Regime.SMALL and exclusive:
+        regime = Regime.SMALL if class_size <= _SMALL_CLASS else Regime.MANY if many else Regime.FEW
+    blocks = tuple(block for block, prior in PRIORS.items() if prior.variances[regime])
+    start = np.array([PRIORS[block].variances[regime] for block in blocks], float)
+    if regime < Regime.MANY:
+        strength = 0.55 if many else 0.2 if n_columns == 1 else 0.25
+        return Recipe(
+            blocks, OneVsRest, Setting(tuple(strength * start), 0 if many else BAYES), 3.5
+        )
+    # From a text or two, only the sentence's own sum carries over to new texts.
+    start[[block.kind not in ("bias", "sentence") for block in blocks]] *= min(1, class_size / 5)
+    if exclusive:
         return Recipe(blocks, Softmax, Setting(tuple(30 * start), 0), 1.3)
-    if regime == Regime.SMALL:
-        return Recipe(blocks, OneVsRest, Setting(tuple(2 * start), 0), 3.5)
-    strength = 0.55 if many else 0.2 if n_columns == 1 else 0.25
-    return Recipe(blocks, OneVsRest, Setting(tuple(strength * start), 0 if many else BAYES), 3.5)
+    return Recipe(blocks, OneVsRest, Setting(tuple(2 * start), 0), 3.5)
