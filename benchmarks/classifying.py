@@ -1,6 +1,6 @@
 """The classifier beside its peers, each in a fresh process: the figures of docs/classifying.md.
 
-python -m benchmarks.classifying [english] [harder] [honesty]
+python -m benchmarks.classifying [english] [harder] [calibration]
 """
 
 import os
@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
 import sparselift as sl
@@ -91,13 +91,6 @@ def plot(points: dict[str, tuple[float, float]]) -> None:
     save_figure(figure, "classifying")
 
 
-def ten_a_class(name: str) -> Task:
-    task, rng = standard_task(name), np.random.default_rng(0)
-    classes = (np.flatnonzero(task.labels == label) for label in np.unique(task.labels))
-    rows = np.concatenate([rng.choice(members, 10, replace=False) for members in classes])
-    return Task([task.texts[i] for i in rows], task.labels[rows], task.test_texts, task.test_labels)
-
-
 def every_fourth(texts: list[str], labels: list[str]) -> Task:
     train = [i for i in range(len(texts)) if i % 4 != 3]
     return Task(
@@ -119,8 +112,6 @@ def chinese() -> Task:
 def harder() -> None:
     reviews = sl.read_dataset(data("polarity_v2/review_polarity.tar.gz"))
     tasks = {
-        "Banking77, 10 a class": ten_a_class("banking77"),
-        "CLINC150, 10 a class": ten_a_class("clinc150"),
         "Long reviews": every_fourth(reviews.texts, reviews.labels),
         "German": standard_task("germeval"),
         "Chinese": chinese(),
@@ -145,24 +136,23 @@ def harder() -> None:
         print(f"Imbalanced, {name}: macro F1 {100 * f1_score(truth, found, average='macro'):.1f}")
 
 
-def honesty() -> None:
+def calibration() -> None:
     def row(name: str) -> list[str]:
         task = standard_task(name)
         model = sl.Classifier().fit(task.texts, task.labels)
-        confidence = model.predict_proba(task.test_texts).max(axis=1)
-        gaps = confidence - (model.predict(task.test_texts) == task.test_labels)
-        bins = np.minimum((10 * confidence).astype(int), 9)
-        cells = [name, f"{np.abs(np.bincount(bins, gaps)).sum() / len(gaps):.3f}"]
-        if name != "clinc150":
-            return [*cells, ""]
-        outside = model.predict_proba([row[0] for row in rows_of(name, "oos_test")]).max(axis=1)
-        inside = np.arange(len(confidence) + len(outside)) < len(confidence)
-        return [*cells, f"{roc_auc_score(inside, np.append(confidence, outside)):.3f}"]
+        right = model.predict(task.test_texts) == task.test_labels
+        probability = model.predict_proba(task.test_texts).max(axis=1)
+        confidence = np.array([p.confidence for p in model.classify(task.test_texts)])
+        errors = (
+            np.abs(np.bincount(np.minimum((10 * x).astype(int), 9), x - right)).sum() / len(right)
+            for x in (probability, confidence)
+        )
+        return [name, *(f"{error:.3f}" for error in errors)]
 
-    print_table(["", "Calibration error", "Out-of-scope AUROC"], map(row, ENGLISH))
+    print_table(["Calibration error", "`predict_proba`", "Confidence"], map(row, ENGLISH))
 
 
 if __name__ == "__main__":
-    parts = {"english": english, "harder": harder, "honesty": honesty}
+    parts = {"english": english, "harder": harder, "calibration": calibration}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -52,9 +52,20 @@ def mixed(name: str, count: int) -> Iterator[tuple[str, str]]:
         yield " ".join(start[: len(start) // 2] + end[len(end) // 2 :]), label
 
 
+def many_classes(n_classes: int) -> Iterator[tuple[str, str]]:
+    """Two texts a class: a real sentence, and the same without a third of its words."""
+    rng = np.random.default_rng(0)
+    for label, (text, _) in enumerate(split("clinc150", "train")[::5][:n_classes]):
+        yield text, f"c{label}"
+        yield " ".join(["please", *(w for w in text.split() if rng.random() > 1 / 3)]), f"c{label}"
+
+
 def rows(folder: Path) -> Iterator[list[str]]:
     model, npz, index = folder / "x.model", folder / "x.npz", folder / "x.index"
     yield row("`--help`", "--help", rounds=5)
+    for n_classes in (1000, 3000):
+        title = f"`train`, {2 * n_classes:,} texts of {n_classes:,} classes"
+        yield row(title, "train", write(folder / "x.csv", many_classes(n_classes)), "-o", model)
     for name, n_classes in (("mr", 2), ("banking77", 77)):
         for count in (20_000, 200_000):
             file = write(folder / "x.csv", mixed(name, count))
@@ -69,6 +80,7 @@ def rows(folder: Path) -> Iterator[list[str]]:
         text = " ".join(text for text, _ in mixed("mr", size * 10_000))[: size * 10**6]
         file = write(folder / "x.csv", [(text, "a")])
         yield row(f"`predict`, one text of {size} MB", "predict", model, file)
+        yield row("The same with `--explain`", "predict", model, file, "--explain")
         yield row(f"`encode`, one text of {size} MB", "encode", file, "-o", npz)
         yield row(f"`index create`, one text of {size} MB", "index", "create", file, "-o", index)
 
