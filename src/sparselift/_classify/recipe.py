@@ -12,7 +12,7 @@ from sparselift._codes.codes import Codes
 from sparselift._types import BoolArray
 
 BAYES = 0.8
-_MANY_CLASSES, _SMALL_CLASS = 12, 30
+_MANY_CLASSES, _SMALL_CLASS = 12, 50
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,6 @@ def recipe_for(targets: BoolArray, exclusive: bool, codes: Codes | None) -> Reci
         )
     # From a text or two, only the sentence's own sum carries over to new texts.
     start[[block.kind not in ("bias", "sentence") for block in blocks]] *= min(1, class_size / 5)
-    if exclusive:
-        return Recipe(blocks, Softmax, Setting(tuple(30 * start), 0), 1.3)
+    if exclusive:  # The fewer the texts, the more the penalty shrinks the scores.
+        return Recipe(blocks, Softmax, Setting(tuple(30 * start), 0), 1.3 + many / class_size)
     return Recipe(blocks, OneVsRest, Setting(tuple(2 * start), 0), 3.5)
