@@ -83,6 +83,12 @@ def test_explanations_are_exact_for_every_label(tickets, n_classes):
     assert [e.label for e in model.explain(texts)] == model.predict(texts).tolist()
 
 
+def test_a_phrase_is_shown_as_one_word_and_a_contraction_is_not_split_between_two(model):
+    [why] = model.explain(["I can't use a credit card, or sign up"])
+    shown = ["I", "ca", "n't", "use", "a", "credit card", ",", "or", "sign up"]
+    assert [word.text for word in why.words] == shown
+
+
 def test_top_lists_the_weightiest_words_and_sums_the_rest(model, tickets):
     text = " ".join(tickets.texts[:30])
     [whole], [short] = model.explain([text]), model.explain([text], top=4)

@@ -64,10 +64,12 @@ def test_a_label_that_needs_pickle_is_refused_and_nothing_is_written(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_first_format_opens_and_answers_as_it_did():
-    model, then = (
-        sl.load(SAVED / "tickets-1.model"),
-        json.loads((SAVED / "tickets-1.json").read_text()),
+@pytest.mark.parametrize("name", ["tickets-1", "tickets-2"])
+def test_each_format_opens_and_answers_as_it_did(name):
+    model, then = sl.load(SAVED / f"{name}.model"), json.loads((SAVED / f"{name}.json").read_text())
+    expected = then.get("confidences", np.max(then["probabilities"], axis=1))
+    np.testing.assert_allclose(
+        [p.confidence for p in model.classify(then["texts"])], expected, atol=1e-5
     )
     assert model.classes_.tolist() == then["classes"]
     np.testing.assert_allclose(model.predict_proba(then["texts"]), then["probabilities"], atol=1e-5)

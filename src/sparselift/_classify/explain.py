@@ -12,7 +12,7 @@ from sparselift._text.tokens import pack
 from sparselift._types import Array, BoolArray, Float64Array, Int64Array, UInt32Array
 
 _CONCEPTS_A_WORD, _CONCEPTS_A_TEXT = 3, 10
-_IDIOMATIC = 0.3  # A phrase is shown whole if its own code is this long beside its words'.
+_IDIOMATIC = 0.35  # A phrase is shown whole if its own code is so long. A typical word's is 1.
 
 
 def explain(
@@ -85,15 +85,17 @@ def _shares(
 
 def _ends_a_phrase(model: Model, tokens: Int64Array, chars: UInt32Array) -> BoolArray:
     """Which tokens are shown with the one before. Of overlapping phrases, the stronger wins."""
-    second = np.flatnonzero(tokens[:, PHRASE] >= 0)
-    second = second[tokens[second - 1, CODE] >= 0]
-    for token in (0, 1):  # Both are words, with one space between them.
-        second = second[chars[tokens[second - token, START]] >= ord("A")]
-    second = second[tokens[second, START] == tokens[second - 1, END] + 1]
-    codes = tokens[second, PHRASE], tokens[second, CODE], tokens[second - 1, CODE]
-    own, right, left = (1 / np.maximum(model.engine.inverse_norms(c), 1e-20) for c in codes)
+    starts, ends = tokens[:, START], tokens[:, END]
+    # Both must be whole words: no marks, and no part of "can't".
+    whole, glued = chars[starts] >= ord("A"), starts[1:] == ends[:-1]
+    whole[1:] &= ~(glued & whole[:-1])
+    whole[:-1] &= ~(glued & (ends - starts > 1)[1:])
+    apart = whole[1:] & whole[:-1] & (starts[1:] == ends[:-1] + 1)
+    second = 1 + np.flatnonzero(apart & (tokens[1:, PHRASE] >= 0))
     strengths = np.zeros(len(tokens) + 2)
-    strengths[second + 1] = own / (left + right)
+    strengths[second + 1] = 1 / np.maximum(
+        model.engine.inverse_norms(tokens[second, PHRASE]), 1e-20
+    )
     here = strengths[1:-1]
     return (here >= _IDIOMATIC) & (here > strengths[:-2]) & (here >= strengths[2:])
 
