@@ -119,9 +119,10 @@ def _simulated(name: str, folder: Path) -> list[str]:
         session.learner.wait()
         session.learner.stop()
 
-    def on_test(texts: list[str]) -> float:
+    def on_rest(texts: list[str]) -> float:
         model = sl.Classifier().fit(texts, [truth[text] for text in texts])
-        return model.score(data.test_texts, data.test_labels)
+        rest = sorted(set(corpus.texts) - set(texts))
+        return model.score(rest, [truth[text] for text in rest])
 
     shown = session.learner.estimate.curve[-1]
     draws = (
@@ -131,14 +132,14 @@ def _simulated(name: str, folder: Path) -> list[str]:
         name,
         f"{100 * shown.accuracy:.0f} ({100 * shown.low:.0f} to {100 * shown.high:.0f})",
         session.learner.estimate.trend,
-        f"{100 * on_test([corpus.texts[at] for at in session.answers.given()]):.1f}",
-        f"{100 * np.mean([on_test(texts.tolist()) for texts in draws]):.1f}",
+        f"{100 * on_rest([corpus.texts[at] for at in session.answers.given()]):.1f}",
+        f"{100 * np.mean([on_rest(texts.tolist()) for texts in draws]):.1f}",
     ]
 
 
 def accuracy(folder: Path) -> None:
     print_table(
-        ["Set", "The page shows", "Its verdict", "The model, on the test split", "Random labels"],
+        ["Set", "The page shows", "Its verdict", "The model, on the rest", "Random labels"],
         (_simulated(name, folder) for name in ("banking77", "clinc150", "trec", "sst2")),
     )
 
