@@ -37,6 +37,8 @@ from ._search.results import Hit as Hit
 from ._search.results import Match as Match
 from ._web.label.labelling import Labelling as Labelling
 from ._web.label.labelling import label as label
+from ._web.serve.service import Service as Service
+from ._web.serve.service import serve as serve
 
 __version__: str
 from ._discover.pool import Pool as Pool

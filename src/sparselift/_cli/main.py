@@ -28,6 +28,7 @@ from sparselift._cli.recover import recover
 from sparselift._cli.rename import rename
 from sparselift._cli.repeats import WarnsOfRepeats
 from sparselift._cli.search import search
+from sparselift._cli.serve import serve
 from sparselift._cli.terminal import Notices, say
 from sparselift._cli.test import assess
 from sparselift._cli.topics import topics
@@ -50,6 +51,7 @@ app.command()(label)
 app.command()(train)
 app.command("test")(assess)
 app.command()(predict)
+app.command()(serve)
 app.command()(lift)
 app.command()(add_language)
 app.command()(inspect)

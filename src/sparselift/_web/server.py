@@ -1,8 +1,8 @@
-"""A FastAPI app on a loopback port, for the holder of a token only.
+"""A FastAPI app on a port; for a page, on loopback and for the holder of a token only.
 
-Any site that the user visits can make their browser send requests to this machine. So a request
-must name this server as its host (against DNS rebinding), come from no other origin, and carry the
-token.
+Any site that the user visits can make their browser send requests to this machine. So a request for
+a page must name this server as its host (against DNS rebinding), come from no other origin, and
+carry the token.
 """
 
 import errno
@@ -11,7 +11,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict
+from ipaddress import ip_address
 from typing import Any
 
 import uvicorn
@@ -40,7 +40,13 @@ _HEADERS = {
 
 def as_json(value: Any, status: int = 200) -> Response:
     """JSON of plain values and dataclasses. It is ASCII, so that any string can be sent."""
-    return Response(json.dumps(value, default=asdict), status, media_type="application/json")
+    return Response(json.dumps(value, default=_plain), status, media_type="application/json")
+
+
+def _plain(value: Any) -> Any:
+    """One level of a dataclass, where ``asdict`` would copy all that it holds; else a string."""
+    names = getattr(value, "__dataclass_fields__", None)
+    return str(value) if names is None else {name: getattr(value, name) for name in names}
 
 
 def new_app() -> FastAPI:
@@ -58,31 +64,34 @@ def new_app() -> FastAPI:
     return FastAPI(openapi_url=None, exception_handlers=handlers)  # type: ignore[arg-type]
 
 
-class Server:
+class Port:
     """A port, which is taken at once so that a busy one is reported before any work is done."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, host: str = _LOOPBACK) -> None:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
-            self._socket = socket.create_server((_LOOPBACK, port))
+            self._socket = socket.create_server((host, port), family=family)
         except OSError as error:
-            cause = "is in use" if error.errno == errno.EADDRINUSE else "is not open to you"
+            cause = {errno.EADDRINUSE: "is in use", errno.EACCES: "is not open to you"}
+            if error.errno not in cause:
+                raise InputError(
+                    f"Cannot listen on {host!r}. Give an address of this machine, such as "
+                    f"{_LOOPBACK}, or 0.0.0.0 for all of them."
+                ) from None
             raise InputError(
-                f"Port {port} {cause}. Choose another, or leave it out to get a free one."
+                f"Port {port} {cause[error.errno]}. Choose another, or 0 to get a free one."
             ) from None
         # Connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._port = self._socket.getsockname()[1]
-        self._token = secrets.token_urlsafe(24)
+        address, self._port = self._socket.getsockname()[:2]
         self._running: tuple[uvicorn.Server, threading.Thread] | None = None
-        self.url = f"http://{_LOOPBACK}:{self._port}/?token={self._token}"
+        self.is_loopback = ip_address(address).is_loopback
+        self.url = f"http://{f'[{address}]' if ':' in address else address}:{self._port}"
 
-    def start(self, app: ASGIApp, *, public: tuple[str, ...] = ()) -> None:
-        """Serve from another thread, which leaves signals and any event loop to the caller.
-
-        Paths that start with one of ``public`` need no token, and must give away nothing.
-        """
+    def serve(self, app: ASGIApp, *, seconds_to_drain: int = _SECONDS_TO_DRAIN) -> None:
+        """Serve from another thread, which leaves signals and any event loop to the caller."""
         config = uvicorn.Config(
-            _Guard(app, self._port, self._token, public),
+            app,
             log_config=None,
             log_level="error",
             access_log=False,
@@ -91,7 +100,7 @@ class Server:
             proxy_headers=False,
             server_header=False,
             timeout_keep_alive=_SECONDS_KEPT_OPEN,
-            timeout_graceful_shutdown=_SECONDS_TO_DRAIN,
+            timeout_graceful_shutdown=seconds_to_drain,
         )
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([self._socket],), daemon=True)
@@ -105,6 +114,19 @@ class Server:
             server.should_exit = True
             thread.join()
         self._socket.close()
+
+
+class Server(Port):
+    """A port on loopback for a page, whose ``url`` holds a new token."""
+
+    def __init__(self, port: int) -> None:
+        super().__init__(port)
+        self._token = secrets.token_urlsafe(24)
+        self.url += f"/?token={self._token}"
+
+    def start(self, app: ASGIApp, *, public: tuple[str, ...] = ()) -> None:
+        """Paths that start with one of ``public`` need no token, and must give away nothing."""
+        self.serve(_Guard(app, self._port, self._token, public))
 
 
 class _Guard:

@@ -1,0 +1,1 @@
+"""A classifier or an index behind a JSON API."""
