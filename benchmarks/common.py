@@ -61,6 +61,9 @@ def split(name: str, part: str) -> Sequence[Sequence[str]]:
         return sentences(f"TREC.{part}.all")
     if name == "sst2":
         return sentences(f"stsa.binary.{part}")
+    if name == "hwu64" or part == "train_10":  # The published split of ten texts a class.
+        with data(f"few_shot/{name}_{part}.csv").open(encoding="utf-8", newline="") as file:
+            return list(csv.reader(file))[1:]
     if name == "clinc150":
         return json.loads(data("clinc150/data_full.json").read_bytes())[part]
     if name == "banking77":
@@ -73,8 +76,8 @@ def split(name: str, part: str) -> Sequence[Sequence[str]]:
     return list(zip(*columns, strict=True))
 
 
-def task(name: str) -> Task:
-    train, test = split(name, "train"), split(name, "test")
+def task(name: str, training: str = "train") -> Task:
+    train, test = split(name, training), split(name, "test")
     return Task(
         [row[0] for row in train],
         np.array([row[1] for row in train]),

@@ -7,7 +7,6 @@ a class. The cache is that of ``scripts/build_en_2.py``; without it, the teacher
 """
 
 import argparse
-import csv
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -30,11 +29,7 @@ Embed = Callable[[list[str]], Any]
 
 
 def columns(name: str, part: str) -> tuple[list[str], list[str]]:
-    if name == "hwu64" or part == "train_10":
-        with data(f"few_shot/{name}_{part}.csv").open(encoding="utf-8", newline="") as file:
-            rows = list(csv.reader(file))[1:]
-    else:
-        rows = split(name, part)
+    rows = split(name, part)
     return [row[0] for row in rows], [row[1] for row in rows]
 
 

@@ -3,7 +3,6 @@
 python -m benchmarks.starting [topics] [scale] [suggest] [unlabelled]
 """
 
-import csv
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -16,24 +15,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import normalized_mutual_info_score
 
 import sparselift as sl
-from benchmarks.common import Task, apart, peak_megabytes, print_table, seconds, split
-from benchmarks.common import data as folder
+from benchmarks.common import Task, apart, peak_megabytes, print_table, seconds, task
 
 INTENTS = ["banking77", "clinc150", "hwu64"]
 _EMBEDDED: dict[str, np.ndarray] = {}
-
-
-def task(name: str, training: str = "train") -> Task:
-    """``training`` may be "train_10", the published split with ten texts a class."""
-    columns = []
-    for part in (training, "test"):
-        if name == "hwu64" or part == "train_10":
-            with folder(f"few_shot/{name}_{part}.csv").open(encoding="utf-8", newline="") as file:
-                rows = list(csv.reader(file))[1:]
-        else:
-            rows = split(name, part)
-        columns += [row[0] for row in rows], np.array([row[1] for row in rows])
-    return Task(*columns)
 
 
 @cache

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparselift._classify.folds import text_keys
 from sparselift._discover.clusters import cluster
-from sparselift._discover.names import name_topics, phrases_of_topics
+from sparselift._discover.names import LONGEST_TEXT, name_topics, phrases_of_topics
 from sparselift._discover.pool import Pool
 from sparselift._discover.results import Topic
 from sparselift._errors import InputError, warn
@@ -21,7 +21,7 @@ NONE = -1
 # A text is in no topic below this cosine with the centre, unless that would leave out this share.
 _LEAST_COSINE, _MOST_LEFT_OUT = 0.15, 0.05
 _EXAMPLES, _EXAMPLE_CHARS = 5, 500
-_NAMED_FROM = 40_000  # Texts, at most.
+_NAMED_FROM = 2_000_000  # Characters, or about so many.
 _TEXTS_AT_ONCE = 16_384
 
 
@@ -108,7 +108,8 @@ class TopicModel:
 
 def _describe(texts: list[str], members: list[Int64Array], copies: Int64Array) -> list[Topic]:
     """The topics of these members, each given with the most typical first."""
-    sampled = [own[:: len(texts) // _NAMED_FROM + 1] for own in members]
+    step = sum(min(len(text), LONGEST_TEXT) for text in texts) // _NAMED_FROM + 1
+    sampled = [own[:: max(1, min(step, len(own) // 10))] for own in members]
     ids = np.repeat(np.arange(len(members)), list(map(len, sampled)))
     phrases = phrases_of_topics([texts[i] for i in np.concatenate(sampled)], ids, len(members))
     topics = []

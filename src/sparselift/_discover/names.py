@@ -10,7 +10,7 @@ from sparselift._text.tokens import Tokens, tokenise
 from sparselift._types import Array, Int64Array
 
 _MOST_WORDS, _LONGEST = 3, 40  # The words of a phrase, and its characters.
-_LONGEST_TEXT = 600
+LONGEST_TEXT = 600
 _N_PHRASES = 8
 _CANDIDATES = 60
 # A phrase that starts or ends with one of these reads badly. In other languages, the contrast
@@ -26,7 +26,7 @@ _FUNCTION_WORDS = """
 
 def phrases_of_topics(texts: list[str], topics: Int64Array, k: int) -> list[list[str]]:
     """Each topic's most telling phrases, best first. No two share a word."""
-    texts = [text[:_LONGEST_TEXT] for text in texts]
+    texts = [text[:LONGEST_TEXT] for text in texts]
     tokens = tokenise(texts)
     owners = np.repeat(np.arange(len(texts)), np.diff(tokens.indptr))
     firsts, lasts, n_words, keys, plain = _phrases(tokens, owners)

@@ -26,6 +26,7 @@ _SHORTEST, _LONGEST = 3, 5
 _NGRAM_SHARE = 0.3  # Of the cosine between two texts.
 _WHITENING, _RIDGE = 0.25, 0.05
 _SAMPLE, _PCA_SAMPLE, _SAMPLED_CHARS = 20_000, 8000, 1000
+_MOST_SAMPLED_CHARS = 4_000_000
 _MOST_CONCEPTS = 2048
 _PRIOR_TEXTS = 10
 
@@ -80,6 +81,7 @@ class Embedding:
     def fit(cls, texts: list[str], codes: Codes | None, seed: int) -> Self:
         order = np.random.default_rng(seed).permutation(len(texts))[:_SAMPLE]
         sample = [texts[i][:_SAMPLED_CHARS] for i in order]
+        sample = sample[: np.cumsum(list(map(len, sample))).searchsorted(_MOST_SAMPLED_CHARS) + 1]
         counts, concepts = ngram_counts(sample), _concepts(sample, codes)
         having = np.bincount(counts.indices, minlength=N_BUCKETS)
         # An n-gram of a single text joins it to no other.
