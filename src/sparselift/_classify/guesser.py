@@ -19,8 +19,9 @@ from sparselift._types import BoolArray, Float32Array, Int64Array
 
 _SHARE, _ROUNDS = 0.7, 8  # Of the diffusion.
 _EVENING = 0.75  # 1 would give each class the share of probability that it has of the labels.
-_KEPT = 0.9  # The share of each class's guesses that is used.
-_COST, _MOST_COST = 0.25, 0.75  # Of a guess, where a label's is 1.
+# The share of each class's guesses that is used, and a guess's cost where a label's is 1.
+_TRUST, _TRUST_IF_TAUGHT = (0.9, 0.25), (0.97, 0.5)
+_MOST_BALANCE = 3
 TEACHERS_SHARE = 0.6  # Of a cosine, and of a probability.
 
 
@@ -100,11 +101,12 @@ class Guesser:
         chances = chances[len(self.costs) :]
         sureness = np.abs(chances - 0.5).min(axis=1) if self._several else chances.max(axis=1)
         costs = np.zeros(len(chances), np.float32)
+        kept, cost = _TRUST if self.taught is None else _TRUST_IF_TAUGHT
         by_class = groups(chances.argmax(axis=1), chances.shape[1])
         for rows, share in zip(by_class, self._shares(fold), strict=True):
             ranked = rows[np.argsort(-sureness[rows], kind="stable")]
             # The classes keep the balance that the labels and their weights give them.
             balance = 1 if self._several else share * len(chances) / max(len(rows), 1)
-            costs[ranked[: round(_KEPT * len(rows))]] = min(_COST * balance, _MOST_COST)
+            costs[ranked[: round(kept * len(rows))]] = cost * min(balance, _MOST_BALANCE)
         n_columns = self.first.model.labels.n_columns
         return Guess(sp.csr_matrix(self._chosen(chances).T[-n_columns:]), costs)
