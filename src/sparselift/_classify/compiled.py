@@ -1,5 +1,7 @@
 """A model's arithmetic in the kernels."""
 
+from functools import cached_property
+
 import numpy as np
 
 from sparselift._classify.engine import Engine, Entries
@@ -9,11 +11,23 @@ from sparselift._kernels import novelty, score
 from sparselift._kernels.attribution import attribute
 from sparselift._kernels.constants import COVERAGE
 from sparselift._kernels.workspace import Prototypes
+from sparselift._text.language_id import Identifier, bundled_identifier
 from sparselift._text.tokens import pack
+from sparselift._text.translator import Translator
 from sparselift._types import BoolArray, Float32Array, Float64Array, Int64Array, UInt32Array
 
 
 class CompiledEngine(Engine):
+    @cached_property
+    def identifier(self) -> Identifier:
+        return self.translator.identifier if self.translator else bundled_identifier()
+
+    @cached_property
+    def translator(self) -> Translator | None:
+        codes = self.features.codes
+        translator = None if codes is None else codes._translator
+        return translator and translator.among(self.languages)
+
     def score(self, chars: UInt32Array, offsets: Int64Array) -> Float32Array:
         return score.score(self.features.arrays, self.table, self.scales, self.bias, chars, offsets)
 

@@ -1,11 +1,14 @@
 """The arithmetic of a finished model: in the kernels, or in ``sparselift.lite`` without them."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from sparselift._classify.novelty import no_prototypes
+from sparselift._text.language_id import Identifier
+from sparselift._text.translator import Translator
 from sparselift._types import BoolArray, Float32Array, Float64Array, Int64Array, UInt32Array
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ class Engine(ABC):
 
     def __init__(self, model: "Model") -> None:
         self.features, self.labels = model.features, model.labels
+        self.languages = model.languages
         self.table, self.scales, self.bias = model.table, model.scales, model.bias
         novelty = model.novelty
         self.prototypes = novelty.prototypes if novelty else no_prototypes(len(self.labels.classes))
@@ -28,6 +32,16 @@ class Engine(ABC):
         if self.labels.n_columns < len(self.labels.classes):
             return (scores[:, 0] > 0).astype(np.int64)
         return scores.argmax(axis=1)
+
+    @cached_property
+    @abstractmethod
+    def identifier(self) -> Identifier:
+        """What tells a text's language."""
+
+    @cached_property
+    @abstractmethod
+    def translator(self) -> Translator | None:
+        """What glosses texts in English, if the codes are multilingual."""
 
     @abstractmethod
     def score(self, chars: UInt32Array, offsets: Int64Array) -> Float32Array:

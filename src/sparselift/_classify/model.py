@@ -1,6 +1,6 @@
 """A trained classifier as tables, and its scores and probabilities. No scikit-learn is needed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,9 +11,8 @@ from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.ignore import blank
 from sparselift._classify.labels import Labels
 from sparselift._classify.novelty import Novelty, similarities
-from sparselift._classify.results import Prediction
+from sparselift._classify.results import Decisions, Prediction
 from sparselift._kernels.constants import COLUMN_STEP, COVERAGE, FAMILIARITY
-from sparselift._text.language_id import bundled_identifier
 from sparselift._text.languages import ENGLISH
 from sparselift._text.tokens import batches, pack
 from sparselift._text.translator import Translator
@@ -73,9 +72,7 @@ class Model:
     @property
     def translator(self) -> Translator | None:
         """What turns texts into the English that the features are of, if the codes have one."""
-        codes = self.features.codes
-        translator = None if codes is None else codes._translator
-        return translator and translator.among(self.languages)
+        return self.engine.translator
 
     @cached_property
     def engine(self) -> Engine:
@@ -141,7 +138,7 @@ class Model:
         if not doubtful or sum(self.languages.values()) < _IDENTIFIED:
             return []
         translator = self.translator
-        identifier = translator.identifier if translator else bundled_identifier()
+        identifier = self.engine.identifier
         known = {ENGLISH, *self.languages, *(translator.languages if translator else ())}
         columns = identifier.columns(*pack([texts[at] for at in doubtful]), self.languages)
         found = zip(doubtful, columns.tolist(), strict=True)
@@ -151,16 +148,20 @@ class Model:
         self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
     ) -> list[Prediction]:
         """A prediction for each text, with its ``k`` likeliest labels."""
-        min_confidence = self.min_confidence if min_confidence is None else min_confidence
-        return [
-            p
-            for part in spans(len(texts), max(1, _SCORES_AT_ONCE // len(self.bias)))
-            for p in self._classify(texts[part], min_confidence, k, n_jobs)
-        ]
+        parts = self.decide(texts, min_confidence, k, n_jobs)
+        return [prediction for part in parts for prediction in part.predictions(k)]
 
-    def _classify(
+    def decide(
         self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
-    ) -> list[Prediction]:
+    ) -> Iterator[Decisions]:
+        """The same as arrays, for consecutive parts of the texts."""
+        min_confidence = self.min_confidence if min_confidence is None else min_confidence
+        for part in spans(len(texts), max(1, _SCORES_AT_ONCE // len(self.bias))):
+            yield self._decide(texts[part], min_confidence, k, n_jobs)
+
+    def _decide(
+        self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
+    ) -> Decisions:
         _, chances, coverage, in_scope = self.weigh(self.visible(texts), n_jobs)
         is_other = chances.argmax(axis=1) == self.other
         if self.other is not None:
@@ -177,24 +178,8 @@ class Model:
         reasons = np.select([counts > 0, coverage == 0, is_other, is_novel], range(4), 4)
         reasons[(reasons == 3) & (in_scope == _FOREIGN)] = 5
         order = _ranked(chances, max(k, int(counts.max(initial=0))))
-        rows = zip(
-            self._values[order].tolist(),
-            np.take_along_axis(chances, order, axis=1).tolist(),
-            counts.tolist(),
-            coverage.tolist(),
-            _REASONS[reasons].tolist(),
-            strict=True,
-        )
-        return [
-            Prediction(
-                ranked[0] if count else None,
-                odds[0],
-                tuple(ranked[:count]),
-                tuple(zip(ranked[:k], odds[:k], strict=True)),
-                *rest,
-            )
-            for ranked, odds, count, *rest in rows
-        ]
+        ranked = self._values[order], np.take_along_axis(chances, order, axis=1)
+        return Decisions(*ranked, counts, coverage, _REASONS[reasons])
 
     @cached_property
     def _values(self) -> Array:

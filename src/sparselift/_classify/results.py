@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sparselift._classify import display
 from sparselift._classify.word import Word
 from sparselift._codes.codes import Concept
+from sparselift._types import Array, Float64Array, IntArray
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -40,6 +41,28 @@ class Prediction:
     ranking: tuple[tuple[Any, float], ...]
     coverage: float
     reason: str | None = None
+
+
+class Decisions(NamedTuple):
+    """The predictions for some texts, as arrays with a row for each."""
+
+    labels: Array  # The likeliest, in order. The first ``counts`` of them apply.
+    chances: Float64Array
+    counts: IntArray
+    coverage: Float64Array
+    reasons: Array
+
+    def predictions(self, k: int) -> list[Prediction]:
+        return [
+            Prediction(
+                ranked[0] if count else None,
+                odds[0],
+                tuple(ranked[:count]),
+                tuple(zip(ranked[:k], odds[:k], strict=True)),
+                *rest,
+            )
+            for ranked, odds, count, *rest in zip(*(each.tolist() for each in self), strict=True)
+        ]
 
 
 @dataclass(frozen=True)

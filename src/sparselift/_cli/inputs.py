@@ -49,13 +49,15 @@ class Reading:
     ] = None
 
     @contextmanager
-    def open_texts(self, path: "StrPath", prefer: "Columns" = None) -> Iterator["Table"]:
+    def open_texts(
+        self, path: "StrPath", prefer: "Columns" = None, *, live: bool = False
+    ) -> Iterator["Table"]:
         """A table to stream. ``prefer`` names the text columns that a model or index remembers."""
         from sparselift._read.datasets.stream import open_table
 
         options = {name: getattr(self, name) for name in Reading.__annotations__}
         with open_table(
-            str(path), prefer=prefer, **options | {"text": _columns(self.text)}
+            str(path), prefer=prefer, live=live, **options | {"text": _columns(self.text)}
         ) as table:
             if not self.text and len(table.columns) > 1:
                 read = (f"column {at + 1}, {table.columns[at]!r}" for at in table.text_indices)

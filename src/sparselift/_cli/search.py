@@ -1,5 +1,6 @@
 """``sparselift search``: the texts of an index that best match each query."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from enum import StrEnum
@@ -104,6 +105,7 @@ def search(
                 show()
             else:
                 _show_hits(hits, index)
+        sys.stdout.flush()
     if unanswered:
         say(f"Queries with no hits: {unanswered:,}." if titled else "No hits.")
 
@@ -122,7 +124,7 @@ def clip(text: str) -> str:
 
 
 def _batches(source: str, reading: Reading) -> Iterator[list[str]]:
-    with reading.open_texts(source) as table:
+    with reading.open_texts(source, live=True) as table:
         for batch in table.batches(_BATCH):
             yield batch.texts
 

@@ -1,6 +1,7 @@
 """Bytes to text, and text to lines."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -21,7 +22,7 @@ def detect_encoding(data: bytes) -> str:
     """chardet's answer for the lines that are not ASCII, since the others only mislead it."""
     lines = [line for line in data.split(b"\n") if not line.isascii() or 0 in line]
     # UTF-8 is hardly ever valid by chance, so the other lines of such a file are damaged.
-    if 4 * sum(0 not in x and x.decode(errors="ignore").encode() == x for x in lines) >= len(lines):
+    if 4 * sum(map(_is_utf8, lines)) >= len(lines):
         return "utf-8"
     import chardet
 
@@ -32,6 +33,10 @@ def detect_encoding(data: bytes) -> str:
     found = chardet.detect(b"\n".join(lines), include_encodings=candidates.split())["encoding"]
     name = codecs.lookup(found or "utf-8").name
     return {"iso8859-1": "cp1252", "iso8859-9": "cp1254", "utf-8-sig": "utf-8"}.get(name, name)
+
+
+def _is_utf8(data: bytes) -> bool:
+    return 0 not in data and data.decode(errors="ignore").encode() == data
 
 
 def start_of(head: bytes, encoding: str | None = None) -> str:
@@ -49,10 +54,14 @@ def is_binary(head: bytes, encoding: str | None = None) -> bool:
 def text_of(source: Source) -> Iterator[str]:
     """The source in blocks of text. The first bytes that are not ASCII settle its encoding."""
     decoder, encoding, line = None, source.encoding, 1
-    blocks = iter(lambda: source.file.read(_BYTES_AT_ONCE), b"")
+    read = source.file.read1 if source.live else source.file.read
+    blocks = iter(lambda: read(_BYTES_AT_ONCE), b"")
     for block in chain(blocks, [b""]):
         if not encoding and (not block.isascii() or 0 in block):
-            block += source.file.read(HEAD_BYTES) + source.file.readline(HEAD_BYTES)
+            if not block.endswith(b"\n"):
+                block += source.file.readline(HEAD_BYTES)
+            if not (source.live and _is_utf8(block)):
+                block += source.file.read(HEAD_BYTES) + source.file.readline(HEAD_BYTES)
             if (encoding := detect_encoding(block)) != "utf-8":
                 notice(f"Reading {source.name} as {encoding}. If that is wrong, give --encoding.")
         decoder = decoder or (codecs.getincrementaldecoder(encoding)() if encoding else None)
@@ -78,12 +87,12 @@ def _blocks_of_lines(source: Source) -> Iterator[list[str]]:
     # Where line feeds end the lines, a rare carriage return is a part of some text.
     start = start_of(source.head, source.encoding)
     feeds = start.count("\n") > 3 * len(re.findall("\r(?![\r\n])", start))
-    line = re.compile(r".*\n|.+" if feeds else r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+    newline = "\n" if feeds else ""
     parts: list[str] = []
     size = count = 0
     for text in text_of(source):
         if end := 1 + max(text.rfind("\n"), -1 if feeds else text.rfind("\r", 0, -1)):
-            lines = line.findall(whole := "".join([*parts, text[:end]]))
+            lines = _split(whole := "".join([*parts, text[:end]]), newline)
             # Files joined end to end keep their marks.
             yield [each.lstrip("\ufeff") for each in lines] if "\ufeff" in whole else lines
             parts, size, count = [], 0, count + len(lines)
@@ -93,4 +102,8 @@ def _blocks_of_lines(source: Source) -> Iterator[list[str]]:
                 f"{source.name}, line {count + 1}: the line has over {MOST_LINE:,} characters, "
                 "which is past the limit. Split it."
             )
-    yield line.findall("".join(parts).removesuffix("\x1a"))
+    yield _split("".join(parts).removesuffix("\x1a"), newline)
+
+
+def _split(text: str, newline: str) -> list[str]:
+    return io.StringIO(text, newline).readlines()

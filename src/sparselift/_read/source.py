@@ -18,6 +18,7 @@ from pathlib import PurePath
 from typing import IO, Any
 
 from sparselift._errors import InputError
+from sparselift._read.live import Pipe, is_listening, is_pipe
 from sparselift._types import StrPath
 
 HEAD_BYTES = 1 << 18
@@ -71,6 +72,8 @@ class Source:
         self.file = io.BufferedReader(file if path else _Stream(name, file), HEAD_BYTES)
         self.head = self.file.peek()
         self._content: bytes | None = None
+        self.live = isinstance(file, Pipe)
+        self.paused = self.live and file.paused  # Then ``head`` is only what had come.
 
     @property
     def suffix(self) -> str:
@@ -123,7 +126,7 @@ def open_source(path: StrPath) -> Iterator[Source]:
         stdin = getattr(sys.stdin, "buffer", None)
         if stdin is None:  # A notebook's or a test's stand-in holds text.
             stdin = io.BytesIO(sys.stdin.read().encode(errors="replace") if sys.stdin else b"")
-        yield Source("standard input", stdin).unpacked()
+        yield Source("standard input", _as_it_comes(stdin)).unpacked()
         return
     name = os.fspath(path)
     try:
@@ -131,7 +134,13 @@ def open_source(path: StrPath) -> Iterator[Source]:
     except FileNotFoundError:
         raise InputError(f"There is no file {name}. Check the name and the folder.") from None
     with file:
-        yield Source(name, file, path=path if os.path.isfile(path) else None).unpacked()
+        yield Source(
+            name, _as_it_comes(file), path=path if os.path.isfile(path) else None
+        ).unpacked()
+
+
+def _as_it_comes(file: Any) -> Any:
+    return Pipe(file.fileno()) if is_listening() and is_pipe(file) else file
 
 
 def damaged(name: str, cause: object) -> InputError:

@@ -1,16 +1,38 @@
-"""Rows as CSV that a spreadsheet shows as text."""
+"""Tables as CSV that a spreadsheet shows as text.
 
-import csv
-import io
-from collections.abc import Sequence
-from itertools import chain
+Working a column at a time, most need no look at their cells. That is several times as fast as the
+csv module, which would otherwise set the pace of ``predict``.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
 
 from sparselift._store.escape import spreadsheet_cell
 
+_MAY_BE_FORMULA = re.compile(r"\0[\s=+\-@]")
+
 
 def as_csv(rows: Sequence[Sequence[str]]) -> str:
-    """The writer quotes a lone carriage return only if its own lines end in one."""
-    text = io.StringIO()
-    ending = "\r\n" if "\r" in "".join(chain.from_iterable(rows)) else "\n"
-    csv.writer(text, lineterminator=ending).writerows(map(spreadsheet_cell, row) for row in rows)
-    return text.getvalue()
+    """Rows of equal length."""
+    return columns_as_csv(zip(*rows, strict=True))
+
+
+def columns_as_csv(columns: Iterable[Sequence[str]]) -> str:
+    lines = [*map(",".join, zip(*map(_written, columns), strict=True))]
+    if not all(lines):  # A row of one empty cell is no blank line.
+        lines = [line or '""' for line in lines]
+    return "\n".join([*lines, ""])
+
+
+def _written(cells: Sequence[str]) -> Sequence[str]:
+    joined = "\0" + "\0".join(cells)
+    if _MAY_BE_FORMULA.search(joined):
+        cells = [cell if cell[:1].isalnum() else spreadsheet_cell(cell) for cell in cells]
+    if not any(mark in joined for mark in ',"\r\n'):
+        return cells
+    return [
+        '"' + cell.replace('"', '""') + '"'
+        if "," in cell or '"' in cell or "\n" in cell or "\r" in cell
+        else cell
+        for cell in cells
+    ]

@@ -23,7 +23,7 @@ from sparselift._text.languages import COVERED
 from sparselift._text.tokens import pack, split
 
 WELL_FORMED = re.compile(r"(?:[^\t\n]++\t[^\t\n]{0,80}+\n)*+")
-_OPTIONAL_MARKS = re.compile("[\u0640\u064b-\u0652]|(?<=i)\u0307")
+OPTIONAL_MARKS = re.compile("[\u0640\u064b-\u0652]|(?<=i)\u0307")
 
 
 @dataclass(frozen=True)
@@ -64,4 +64,4 @@ def bundled_lexicon(language: str) -> Lexicon:
 def spelt(words: list[str]) -> list[str]:
     """The words as a lexicon spells them: folded, decomposed, and without optional marks."""
     joined = (unicodedata.normalize("NFD", "".join(tokens)) for tokens in split(words))
-    return [_OPTIONAL_MARKS.sub("", word) for word in joined]
+    return [OPTIONAL_MARKS.sub("", word) for word in joined]

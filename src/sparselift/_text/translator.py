@@ -6,9 +6,9 @@ for English. A text in a language that has no lexicon is only its marked words.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from sparselift._text.vocabulary import Vocabulary
 
 MARKER = chr(language_tables.MARKER)
+Rewritten: TypeAlias = tuple[Int32Array, Int64Array, UInt32Array, Int64Array, Int64Array]
 
 
 class Language(NamedTuple):
@@ -81,7 +82,7 @@ class Translator:
     def among(self, shares: Mapping[str, float]) -> "Translator":
         """For texts like those of a file. Own words are of use only if it has foreign texts."""
         foreign = len(shares) > (ENGLISH in shares)
-        return Translator(self.english, self.added, self.identifier, shares, foreign)
+        return replace(self, shares=shares, own_words=foreign)
 
     def lexicon(self, language: str) -> Lexicon:
         if language in self.added:
@@ -124,7 +125,7 @@ class Translator:
 
     def rewrite(
         self, chars: UInt32Array, offsets: Int64Array, chosen: BoolArray, language: str
-    ) -> tuple[Int32Array, Int64Array, UInt32Array, Int64Array, Int64Array]:
+    ) -> Rewritten:
         """What ``list_pieces`` and ``write`` give for the chosen texts of one language."""
         entries, table = self.lexicon(language).entries, character_table()
         pieces, indptr = gloss.list_pieces(

@@ -1,7 +1,7 @@
 """The plain versions of the kernels ``score``, ``novelty`` and ``attribution``."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
 
@@ -9,9 +9,12 @@ from sparselift._classify.engine import Engine, Entries
 from sparselift._classify.model import Model
 from sparselift._kernels.constants import PUNCTUATION
 from sparselift._kernels.workspace import CORRECTED
+from sparselift._text.translator import Translator, unpack
 from sparselift._types import BoolArray, Float32Array, Float64Array, Int64Array, UInt32Array
 from sparselift.lite._context import Item
 from sparselift.lite._features import Lister, ngram_keys
+from sparselift.lite._gloss import PlainTranslator
+from sparselift.lite._identify import PlainIdentifier
 
 
 class PlainEngine(Engine):
@@ -19,10 +22,21 @@ class PlainEngine(Engine):
         super().__init__(model)
         self._lister = Lister(model.features)
 
+    @cached_property
+    def identifier(self) -> PlainIdentifier:
+        added = {} if self.features.codes is None else self.features.codes._added or {}
+        return PlainIdentifier({name: language.profile for name, language in added.items()})
+
+    @cached_property
+    def translator(self) -> Translator | None:
+        codes, english = self.features.codes, self._lister.reader.codes
+        if codes is None or codes._added is None or english is None:
+            return None
+        return PlainTranslator(english, codes._added, self.identifier).among(self.languages)
+
     def _read(self, chars: UInt32Array, offsets: Int64Array | None = None) -> Iterator[list[Item]]:
-        joined = str(chars.data, "utf-32-le", "surrogatepass")
-        edges = [0, len(chars)] if offsets is None else offsets.tolist()
-        return (self._lister.reader.read(joined[start:stop]) for start, stop in pairwise(edges))
+        edges = np.array([0, len(chars)]) if offsets is None else offsets
+        return map(self._lister.reader.read, unpack(chars, edges))
 
     def score(self, chars: UInt32Array, offsets: Int64Array) -> Float32Array:
         scores = [self._score(items) for items in self._read(chars, offsets)]
@@ -51,7 +65,7 @@ class PlainEngine(Engine):
 
     def _is_known(self, item: Item) -> bool:
         """Whether it was seen in training, has a code, or most of its n-grams were seen."""
-        if item.word or item.code != -1:
+        if self.features.seen[item.word] or item.code != -1:
             return True
         blocks = (block for block in self.features.blocks if block.kind == "ngrams")
         found = (self._lister.hashed_rows(block, ngram_keys(item, block)) for block in blocks)

@@ -2,10 +2,11 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from sparselift._errors import InputError, warn
 from sparselift._read.archives import (
@@ -15,7 +16,7 @@ from sparselift._read.archives import (
     is_archive,
     open_input,
 )
-from sparselift._read.datasets import delimited, folders, lines, rasa, records
+from sparselift._read.datasets import delimited, folders, lines, names, rasa, records
 from sparselift._read.datasets.grid import Grid, Wanted, no_rows, peek
 from sparselift._read.datasets.parquet import read_parquet
 from sparselift._read.datasets.sheets import is_workbook, read_workbook
@@ -70,6 +71,9 @@ def _read_lines(source: Source, wanted: Wanted) -> Grid:
     sample, every = peek(lines_of(source))
     if not sample:
         raise no_rows(name)
+    if source.paused and len(sample) == 1 and _may_be_header(sample[0], wanted):
+        more, rest = peek(islice(every, 1, None))
+        sample, every = sample + more, chain(sample, rest)
     if not wanted.header and wanted.separator in (None, " ") and lines.is_fasttext(sample):
         return lines.read_fasttext(name, sample, every, wanted)
     if wanted.separator == " " and wanted.quote is None:
@@ -99,7 +103,18 @@ def _read_lines(source: Source, wanted: Wanted) -> Grid:
     ):
         return table
     grid = column or lines.read_plain_lines(name, every)
-    return replace(grid, rows=lines.without_blank_end(grid.rows))
+    # Whoever sends a blank line and pauses is waiting for its answer.
+    return grid if source.paused else replace(grid, rows=lines.without_blank_end(grid.rows))
+
+
+def _may_be_header(line: str, wanted: Wanted) -> bool:
+    """Whether a first line that came alone may name the text column. The next line settles it."""
+    asked = set(map(names.plain, wanted.names))
+    cells = line.split(wanted.separator) if wanted.separator else re.split("[\t,;|]", line)
+    cells = [cell.strip(' "\r\n') for cell in cells]
+    usual = any(names.is_usual(c) and names.rank(c, names.TEXT) is not None for c in cells)
+    named = usual or not asked.isdisjoint(map(names.plain, cells))
+    return named if wanted.header is None else wanted.header
 
 
 def _table(name: str, every: Iterator[str], guess: delimited.Guess, wanted: Wanted) -> Grid | None:

@@ -5,11 +5,12 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Self, TypeAlias, TypeVar
 
 from sparselift._checks import one_of
 from sparselift._errors import InputError, OptionError, listing
+from sparselift._read.live import SAMPLE_SECONDS, gather, is_listening
 
 T = TypeVar("T")
 Row: TypeAlias = tuple[int, list[str]]
@@ -128,14 +129,18 @@ def places(unit: str, rows: Sequence[Any]) -> str:
 
 
 def peek(items: Iterable[T], size: Callable[[Any], int] = len) -> tuple[list[T], Iterator[T]]:
-    """A sample from the start of ``items``, and all of them again."""
-    rest, sample, total = iter(items), [], 0
-    for item in rest:
-        sample.append(item)
-        total += size(item)
-        if len(sample) == SAMPLE_ROWS or (total > _SAMPLE_CHARACTERS and len(sample) > 2):
-            break
-    return sample, chain(sample, rest)
+    """A sample from the start of ``items``, and all of them again. Live input may give few."""
+    rest = iter(items)
+
+    def start() -> Iterator[T]:
+        total = 0
+        for count, item in enumerate(islice(rest, SAMPLE_ROWS), 1):
+            yield item
+            if (total := total + size(item)) > _SAMPLE_CHARACTERS and count > 2:
+                return
+
+    sample, late = gather(start(), SAMPLE_SECONDS) if is_listening() else (list(start()), ())
+    return sample, chain(sample, late, rest)
 
 
 def peek_rows(rows: Iterable[Row]) -> tuple[list[Row], Iterator[Row]]:

@@ -28,7 +28,7 @@ Cells = Sequence[str]
 
 def with_header(name: str, rows: Iterable[Row], wanted: Wanted, unit: str = "row") -> Grid:
     """The table in ``rows``, which may be ragged, and may start with a title and a header."""
-    sample, rest = peek_rows(row for row in rows if not is_blank(row[1]))
+    sample, rest = peek_rows(row for row in rows if "".join(row[1]).strip())
     if not sample:
         raise no_rows(name)
     cells = [row for _, row in sample]

@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from sparselift._errors import InputError, listing, warn
 from sparselift._read.datasets.grid import (
-    SAMPLE_ROWS,
     Grid,
     Row,
     Wanted,
@@ -46,7 +45,7 @@ def read_json(source: Source, wanted: Wanted) -> Grid:
     """JSON Lines are read a line at a time, and any other JSON whole."""
     name, start = source.name, start_of(source.head, source.encoding).strip()
     first, *others = re.split(r"[\r\n]", start, maxsplit=1)
-    if others and _is_whole(first):
+    if _is_whole(first) if others else source.paused and _is_record(name, first, wanted):
         lines = enumerate(lines_of(source), 1)
         records = ((n, value) for n, line in lines for value in _values(name, line, n))
         return _table(name, records, wanted, "line")
@@ -90,13 +89,13 @@ def _table(
     if not any(isinstance(value, dict) for _, value in sample):
         return Grid(name, ["text"], ((n, [cell_of(value)]) for n, value in records), unit=unit)
     flat = ((n, _flat(_expect(dict, v, name, unit, n))) for n, v in records if v is not None)
-    start = list(flat) if whole or wanted.whole else list(islice(flat, SAMPLE_ROWS))
+    start, every = (list(flat), None) if whole or wanted.whole else peek(flat, lambda _: 1)
     columns = list(dict.fromkeys(chain.from_iterable(record for _, record in start)))
     if not columns:
         raise no_rows(name)
     check_width(name, len(columns))
     check_padding(name, len(columns) * len(start), sum(len(record) for _, record in start))
-    grid = Grid(name, columns, _rows(name, chain(start, flat), columns), unit=unit)
+    grid = Grid(name, columns, _rows(name, every or start, columns), unit=unit)
     if adapter and adapter.is_label:
         grid.label_columns = [at for at, column in enumerate(columns) if adapter.is_label(column)]
     return grid
@@ -141,6 +140,14 @@ def _is_whole(line: str) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
+
+
+def _is_record(name: str, line: str, wanted: Wanted) -> bool:
+    """Whether a line is one record, after which others may come, rather than a whole table."""
+    value = next(_values(name, line, 1)) if _is_whole(line) else None
+    if not isinstance(value, dict):
+        return False
+    return bool(find_adapter([value], wanted)) or records_in(name, value) == [value]
 
 
 def _values(name: str, text: str, first_line: int) -> Iterator[Any]:
