@@ -23,6 +23,12 @@ ODD = [
     "my credit card was not chraged, but the PARCEL is late; e-mail me at pasword@shop.example",
     "I can't resett my pasword <!-- refund --> in the U.S. https://shop.example/refund",
     "wo ist mein Paket? Die Lieferung ist verspätet",
+    *[
+        "Kreditkartenabrechnung falsch",
+        "j'ai perdu ma carte",
+        "我的卡丢失了",
+        "Jag har tappat kortet",
+    ],
     " ".join(TICKETS.texts[:20]),
 ]
 
@@ -41,6 +47,7 @@ MODELS = {
     "bundled codes": ({}, LABELS),
     "codes of single words": ({"codes": "en-1"}, LABELS),
     "embedded codes": ({"codes": SAVED / "phrases-2.codes"}, LABELS),
+    "many languages": ({"codes": "multi"}, LABELS),
     "no codes": ({"codes": None}, LABELS),
     "two classes": ({}, [label == LABELS[0] for label in LABELS]),
     "several labels": ({}, [[label] + ["long"] * (at % 3 == 0) for at, label in enumerate(LABELS)]),

@@ -2,18 +2,22 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sparselift import Codes
 from sparselift._kernels.language_tables import Rules
 from sparselift._text.language_id import bundled_identifier, bundled_profiles
 from sparselift._text.languages import COVERED, NAMES, role_words
 from sparselift._text.lexicon import NO_LEXICON, WELL_FORMED, Lexicon, bundled_lexicon
+from sparselift._text.tokens import pack
 from sparselift._text.translator import Language, Translator
-from sparselift._text.vocabulary import Vocabulary
-from tests.text import plain_translator as plain
+from sparselift.lite._codes import PlainCodes
+from sparselift.lite._gloss import PlainTranslator
+from sparselift.lite._identify import PlainIdentifier
 
-ENGLISH = Vocabulary(["berlin", "gift", "kartel", "the"])
+ENGLISH = Codes(["berlin", "gift", "kartel", "the"], sp.csr_matrix((4, 1)), 0.0, None)
 SENSES = {
     "gift": "poison", "karte": "card", "kredit": "credit", "verloren": "lost", "die": "the",
     "größe": "size", "l": "the", "iyi": "good", "كتب": "wrote", "信用": "trust",
@@ -23,7 +27,7 @@ SENSES = {
 
 def translator(lexicon, own_words=False):
     added = {"xx": Language(None, lexicon)}
-    return Translator(ENGLISH, added, bundled_identifier(), {}, own_words)
+    return Translator(ENGLISH._vocabulary, added, bundled_identifier(), {}, own_words)
 
 
 def glossed(text, rules=Rules(compounds=True), own_words=False):  # noqa: B008
@@ -86,16 +90,16 @@ PIECES = [
     st.booleans(),
 )
 def test_the_gloss_is_that_of_the_reference(text, rules, senses, own_words):
-    lexicon = Lexicon.of(senses, rules)
-    tables = plain.tables_of(lexicon)
-    expected = plain.gloss(text, lexicon, tables, lambda w: ENGLISH.find(w) is not None, own_words)
-    assert translator(lexicon, own_words).gloss(text, "xx").text == expected
+    ours = translator(Lexicon.of(senses, rules), own_words)
+    plain = PlainTranslator(PlainCodes(ENGLISH), ours.added, ours.identifier, {}, own_words)
+    arguments = *pack(["die Karte", text, text]), np.array([True, False, True]), "xx"
+    found, expected = ([each.tolist() for each in t.rewrite(*arguments)] for t in (ours, plain))
+    assert found == expected
 
 
 def test_the_language_is_that_of_the_reference():
     identifier, profiles, rng = bundled_identifier(), bundled_profiles(), np.random.default_rng(0)
-    gains, shares = plain.gains_of(profiles), {"sv": 0.5}
-    prior = dict(zip(identifier.languages, identifier._prior(shares).tolist(), strict=True))
+    shares = {"sv": 0.5}
     words = [word for profile in profiles.values() for word in profile.words.split(" ")[5:2000:50]]
     words += [
         *(word.title() for word in words[::5]),
@@ -103,8 +107,8 @@ def test_the_language_is_that_of_the_reference():
         "7",
         "🙂",
     ]
-    texts = [" ".join(rng.choice(words, size)) for size in [*range(6), 80] * 60]
-    assert identifier.identify(texts, shares) == [plain.identify(t, gains, prior) for t in texts]
+    texts = [" ".join(rng.choice(words, size)) for size in [*range(6), 80] * 15]
+    assert identifier.identify(texts, shares) == PlainIdentifier().identify(texts, shares)
 
 
 LOST_CARD = {

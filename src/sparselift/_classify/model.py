@@ -108,14 +108,15 @@ class Model:
 
     def probabilities(self, scores: Float32Array) -> Float64Array:
         """Of each class, for a text that is in scope. The shape is (n_texts, n_classes)."""
-        logits = scores.astype(np.float64)
-        if self.labels.several:
-            return np.exp(-np.logaddexp(0, -logits))
-        if self.labels.n_columns == 1:
-            return np.exp(-np.logaddexp(0, np.hstack([logits, -logits])))
-        top = np.maximum(logits.max(axis=1, keepdims=True), self.outlier_score)
-        powers = np.exp(logits - top) + np.exp(self.outlier_score - top) / scores.shape[1]
-        return powers / powers.sum(axis=1, keepdims=True)
+        if self.labels.several or self.labels.n_columns == 1:
+            logits = scores if self.labels.several else np.hstack([-scores, scores])
+            return np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
+        top = np.maximum(_largest(scores), self.outlier_score, dtype=np.float64)[:, None]
+        powers: Array = scores - top
+        np.exp(powers, out=powers)
+        powers += np.exp(self.outlier_score - top) / scores.shape[1]
+        powers /= np.einsum("ij->i", powers)[:, None]
+        return powers
 
     def weigh(self, visible: list[str], n_jobs: int) -> list[Array]:
         """The scores; the probabilities, lowered for a novel text; coverage; and P(in scope)."""
@@ -137,8 +138,7 @@ class Model:
         """Those in a language that neither the training texts nor the codes have."""
         if not doubtful or sum(self.languages.values()) < _IDENTIFIED:
             return []
-        translator = self.translator
-        identifier = self.engine.identifier
+        translator, identifier = self.translator, self.engine.identifier
         known = {ENGLISH, *self.languages, *(translator.languages if translator else ())}
         columns = identifier.columns(*pack([texts[at] for at in doubtful]), self.languages)
         found = zip(doubtful, columns.tolist(), strict=True)
@@ -163,18 +163,20 @@ class Model:
         self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
     ) -> Decisions:
         _, chances, coverage, in_scope = self.weigh(self.visible(texts), n_jobs)
-        is_other = chances.argmax(axis=1) == self.other
+        is_other = np.zeros(len(texts), bool)
         if self.other is not None:
+            is_other = chances.argmax(axis=1) == self.other
             chances = np.delete(chances, self.other, axis=1)
+        best = _largest(chances)
         if not self.labels.several:
-            counts = chances.max(axis=1) >= (min_confidence or 0)
+            counts = best >= (min_confidence or 0)
         elif min_confidence is None:
             counts = (chances > 0.5).sum(axis=1)
         else:
             counts = (chances >= min_confidence).sum(axis=1)
         counts = counts * (coverage > 0) * ~is_other
         # Novelty is the reason if it is likely, or if it lowers the confidence more than rivals do.
-        is_novel = (in_scope < 0.5) | (in_scope**2 < chances.max(axis=1))
+        is_novel = (in_scope < 0.5) | (in_scope**2 < best)
         reasons = np.select([counts > 0, coverage == 0, is_other, is_novel], range(4), 4)
         reasons[(reasons == 3) & (in_scope == _FOREIGN)] = 5
         order = _ranked(chances, max(k, int(counts.max(initial=0))))
@@ -212,8 +214,15 @@ def padded(weights: Array) -> Int8Array:
     return table
 
 
+def _largest(rows: Array) -> Array:
+    """Each row's maximum. In short rows, ``argmax`` is several times as fast as ``max``."""
+    return rows[np.arange(len(rows)), rows.argmax(axis=1)]
+
+
 def _ranked(chances: Array, k: int) -> Array:
     """The columns of each row's ``k`` largest entries, in falling order. Ties keep theirs."""
+    if k == 1:
+        return chances.argmax(axis=1)[:, None]
     if k > 8:
         return np.argsort(-chances, axis=1, kind="stable")[:, :k]
     left, rows, picks = chances.copy(), np.arange(len(chances)), []

@@ -97,7 +97,7 @@ def _tables(lexicon: Lexicon) -> tuple[dict[str, int], dict[str, int]]:
     """Where the sense of each word starts; and that of each word or stem. Earlier lines win."""
     found = re.finditer("(?m)^([^\t\n]+)\t", lexicon.lines)
     lines = [(line[1], line.end()) for line in found][::-1]
-    parts, shortest = {}, lexicon.rules.shortest
+    parts, shortest = dict[str, int](), lexicon.rules.shortest
     for lost in range(t.ENDING, 0, -1):
         parts.update({word[:-lost]: at for word, at in lines if len(word) - lost >= shortest})
     words = dict(lines)
@@ -118,7 +118,7 @@ def _unspaced(tokens: list[Token], lexicon: Lexicon) -> tuple[int, int]:
 
 def _written(text: str, pieces: list[Piece], lines: str) -> tuple[str, list[int]]:
     """The pieces with spaces between, except copies that touched; and where each starts."""
-    parts, starts, size, copied_to = [], [], 0, -1
+    parts, starts, size, copied_to = list[str](), [], 0, -1
     for start, end, sense in pieces:
         gap = " " * bool(size and sense != t.DROP and (sense != t.COPY or start != copied_to))
         if sense >= 0:
