@@ -27,7 +27,7 @@ ODD = [
         "Kreditkartenabrechnung falsch",
         "j'ai perdu ma carte",
         "我的卡丢失了",
-        "Jag har tappat kortet",
+        "Jag har tappat mitt kort och vill ha ett nytt",
     ],
     " ".join(TICKETS.texts[:20]),
 ]

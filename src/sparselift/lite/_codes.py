@@ -14,12 +14,14 @@ import numpy as np
 from sparselift._codes.codes import Codes
 from sparselift._kernels.constants import JOINED, MAX_JOINED
 from sparselift._store.strings import Strings
+from sparselift._threads import spans
 from sparselift._types import Float32Array, IntArray, UInt64Array
 from sparselift.lite._keys import KeyTable, mix
 from sparselift.lite._tokens import REMEMBERED, Token, fold, tokens_of
 
 _CLITICS = frozenset(["n't", "'s", "'d", "'m", "'re", "'ve", "'ll"])
 _LOW_HALF = (1 << 32) - 1
+_WORDS_AT_ONCE = 4096  # Their scratch arrays stay in the cache.
 
 
 class Code(NamedTuple):
@@ -123,13 +125,16 @@ def _anagram_index(words: Strings) -> tuple[UInt64Array, int]:
     """Each word's hash above its row, sorted; and a bound on the length of a folded word."""
     text, starts = words.decoded()
     chars = np.frombuffer(f"{text}\0".encode("utf-32-le", "surrogatepass"), np.uint32)
-    present = np.zeros(chars.max() + 1, bool)
-    present[chars] = True
-    numbers = np.zeros(len(present), np.uint32)
-    numbers[present] = [_anagram_hash(fold(chr(c))) for c in np.flatnonzero(present).tolist()]
-    sums = np.zeros(len(chars) + 1, np.uint32)
-    numbers[chars].cumsum(out=sums[1:], dtype=np.uint32)
-    index = np.diff(sums[starts]).astype(np.uint64) << np.uint64(32)
+    present = [*range(128), *set(chars[chars >= 128].tolist())]
+    numbers = np.zeros(max(present) + 1, np.uint32)
+    numbers[present] = [_anagram_hash(fold(chr(char))) for char in present]
+    sums = np.empty(len(words), np.uint32)
+    for part in spans(len(words), _WORDS_AT_ONCE):
+        own = starts[part.start : part.stop + 1]
+        sums[part] = np.add.reduceat(
+            numbers.take(chars[own[0] : own[-1] + 1]), own - own[0], dtype=np.uint32
+        )[:-1]
+    index = sums.astype(np.uint64) << np.uint64(32)
     index |= np.arange(len(words), dtype=np.uint64)
     index.sort()
     return index, 4 * int(np.diff(starts).max())
