@@ -174,7 +174,7 @@ class Model:
             counts = (chances > 0.5).sum(axis=1)
         else:
             counts = (chances >= min_confidence).sum(axis=1)
-        counts = counts * (coverage > 0) * ~is_other
+        counts = np.where((coverage > 0) & ~is_other, counts, 0)
         # Novelty is the reason if it is likely, or if it lowers the confidence more than rivals do.
         is_novel = (in_scope < 0.5) | (in_scope**2 < best)
         reasons = np.select([counts > 0, coverage == 0, is_other, is_novel], range(4), 4)

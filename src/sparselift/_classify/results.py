@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sparselift._classify import display
 from sparselift._classify.word import Word
 from sparselift._codes.codes import Concept
-from sparselift._types import Array, Float64Array
+from sparselift._types import Array, Float64Array, IntArray
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -48,7 +48,7 @@ class Decisions(NamedTuple):
 
     labels: Array  # The likeliest, in order. The first ``counts`` of them apply.
     chances: Float64Array
-    counts: Array
+    counts: IntArray
     coverage: Float64Array
     reasons: Array
 

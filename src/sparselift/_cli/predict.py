@@ -2,9 +2,9 @@
 
 import sys
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,7 +29,6 @@ _BATCH, _BATCH_EXPLAINED = 4096, 256
 _WORDS_IN_A_CELL, _WORDS_IN_A_TABLE = 5, 12
 # Plain Python answers this many characters in about the time that it takes to load the kernels.
 _FEW_CHARACTERS, _CHARACTERS_A_TEXT = 120_000, 40
-_SWITCH_SECONDS = 1e-4
 
 
 @reads
@@ -142,13 +141,22 @@ def _overlap(
             earlier.result()
         write(answers)
 
-    # A thread that leaves a kernel would otherwise wait 5 ms for the GIL.
-    sys.setswitchinterval(_SWITCH_SECONDS)
     pending: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(2) as pool:
+    with _quick_turns(), ThreadPoolExecutor(2) as pool:
         for batch in batches:
             pending.append(pool.submit(work, batch, pending[-1] if pending else None))
             while pending and (len(pending) > 2 or pending[0].done()):
                 pending.popleft().result()
         for future in pending:
             future.result()
+
+
+@contextmanager
+def _quick_turns() -> Iterator[None]:
+    """A thread that leaves a kernel would otherwise wait 5 ms for the GIL."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(2e-4)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
