@@ -106,9 +106,9 @@ def _accuracy(data: Task, texts: list[str], labels: np.ndarray, **options: objec
 
 
 def suggest() -> None:
-    def labelled(guided: bool, a_class: int, name: str) -> float:
+    def labelled(guided: bool, name: str) -> float:
         data = task(name)
-        budget = a_class * len(set(data.labels))
+        budget = 5 * len(set(data.labels))
         rows = np.random.default_rng(0).permutation(len(data.texts))[:budget].tolist()
         if guided:
             pool, known, rows = sl.Pool(data.texts), [None] * len(data.texts), []
@@ -118,11 +118,7 @@ def suggest() -> None:
                     rows.append(row)
         return _accuracy(data, [data.texts[row] for row in rows], data.labels[rows])
 
-    ways = {
-        f"{n} a class, {'suggested' if guided else 'at random'}": partial(labelled, guided, n)
-        for n in (5, 10)
-        for guided in (False, True)
-    }
+    ways = {"At random": partial(labelled, False), "Suggested": partial(labelled, True)}
     _by_set("Accuracy", ways)
 
 
