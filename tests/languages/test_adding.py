@@ -1,4 +1,6 @@
+import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -76,3 +78,10 @@ def test_the_teacher_reads_a_word_in_the_language_of_its_cue():
         0,
         2,
     ]
+
+
+def test_a_saved_model_with_an_added_language_answers_as_it_did():
+    saved = Path(__file__).parents[1] / "saved/multi-2.model"
+    expected = json.loads(saved.with_suffix(".json").read_text("utf-8"))
+    scores = sl.load(saved).decision_function(list(expected))
+    np.testing.assert_allclose(scores, list(expected.values()), atol=1e-3)
