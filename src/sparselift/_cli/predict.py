@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _BATCH, _BATCH_EXPLAINED = 4096, 256
 _WORDS_IN_A_CELL, _WORDS_IN_A_TABLE = 5, 12
 # Plain Python answers this many characters in about the time that it takes to load the kernels.
-_FEW_CHARACTERS, _CHARACTERS_A_TEXT = 120_000, 40
+_FEW_CHARACTERS, _CHARACTERS_A_TEXT = 60_000, 40
 
 
 @reads
