@@ -11,7 +11,7 @@ import pytest
 import typer.main
 
 import sparselift as sl
-from sparselift._cli.main import app
+from sparselift._cli.main import application
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -95,7 +95,7 @@ def test_links_lead_somewhere(page):
 def test_the_reference_has_every_name_and_flag():
     api, commands = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("api", "commands"))
     assert [name for name in sl.__all__ if not re.search(rf"`{name}\b", api)] == []
-    groups = typer.main.get_command(app).commands.values()
+    groups = typer.main.get_command(application()).commands.values()
     leaves = [leaf for c in groups for leaf in getattr(c, "commands", {"": c}).values()]
     options = (p.opts + p.secondary_opts for leaf in leaves for p in leaf.params)
     flags = {flag for own in options for flag in own if flag[:2] == "--"}

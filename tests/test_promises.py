@@ -11,7 +11,7 @@ from pathlib import Path
 import typer.main
 
 import sparselift as sl
-from sparselift._cli.main import app
+from sparselift._cli.main import application
 
 LIST = Path(__file__).with_name("public.txt")
 # Public modules and what they need. The lines of one that cannot be imported are passed over.
@@ -61,7 +61,7 @@ def surface():
         module = import_module(f"sparselift.{name}")
         things |= {f"{name}.{key}": getattr(module, key) for key in module.__all__}
     names = {line for name, thing in things.items() for line in python_names(name, thing)}
-    return names | set(command_names("sparselift", typer.main.get_command(app)))
+    return names | set(command_names("sparselift", typer.main.get_command(application())))
 
 
 def listed():

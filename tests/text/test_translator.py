@@ -123,7 +123,7 @@ LOST_CARD = {
 
 
 def test_each_text_of_a_mixed_batch_is_read_in_its_own_language():
-    bundled, texts = Translator.of(ENGLISH, {}), list(LOST_CARD.values())
+    bundled, texts = Translator.of(ENGLISH._vocabulary, {}), list(LOST_CARD.values())
     assert bundled.identifier.identify(texts, {}) == list(LOST_CARD)
     glosses = bundled.texts(texts)
     assert glosses == [texts[0], *(bundled.gloss(text).text for text in texts[1:])]

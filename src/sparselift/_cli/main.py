@@ -9,59 +9,39 @@ import logging
 import os
 import sys
 import warnings
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
 import sparselift
-from sparselift._cli.add_language import add_language
-from sparselift._cli.audit import audit
-from sparselift._cli.encode import encode
-from sparselift._cli.evaluate import evaluate
-from sparselift._cli.index import index_app
-from sparselift._cli.inspect import inspect
 from sparselift._cli.interrupt import INTERRUPTED, stop_promptly
-from sparselift._cli.label import label
-from sparselift._cli.lift import lift
-from sparselift._cli.predict import predict
-from sparselift._cli.recover import recover
-from sparselift._cli.rename import rename
 from sparselift._cli.repeats import WarnsOfRepeats
-from sparselift._cli.search import search
-from sparselift._cli.serve import serve
 from sparselift._cli.terminal import Notices, say
-from sparselift._cli.test import assess
-from sparselift._cli.topics import topics
-from sparselift._cli.train import train
 from sparselift._errors import InputError, OptionError
 from sparselift._threads import plain_interrupts
 
 BAD_DATA, BAD_USAGE = 1, 2
 
-app = typer.Typer(
-    cls=WarnsOfRepeats,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(topics)
-app.command()(label)
-app.command()(train)
-app.command("test")(assess)
-app.command()(predict)
-app.command()(serve)
-app.command()(lift)
-app.command()(add_language)
-app.command()(inspect)
-app.command()(rename)
-app.command()(encode)
-app.add_typer(index_app, name="index")
-app.command()(search)
-app.command()(recover)
-app.command()(audit)
-app.command()(evaluate)
+# Each command's module and function, in the order of the help.
+_COMMANDS = {
+    "topics": "topics.topics",
+    "label": "label.label",
+    "train": "train.train",
+    "test": "test.assess",
+    "predict": "predict.predict",
+    "serve": "serve.serve",
+    "lift": "lift.lift",
+    "add-language": "add_language.add_language",
+    "inspect": "inspect.inspect",
+    "rename": "rename.rename",
+    "encode": "encode.encode",
+    "index": "index.index_app",
+    "search": "search.search",
+    "recover": "recover.recover",
+    "audit": "audit.audit",
+    "evaluate": "evaluate.evaluate",
+}
 
 
 def _show_version(wanted: bool) -> None:
@@ -70,13 +50,33 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
     """Text vectors that you can read, explain and turn back into words."""
+
+
+def application(only: str = "") -> typer.Typer:
+    """All commands; or, to start sooner, ``only`` one, if that is the name of one."""
+    app = typer.Typer(
+        cls=WarnsOfRepeats,
+        callback=_options,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [only] if only in _COMMANDS else _COMMANDS:
+        module, _, attribute = _COMMANDS[name].partition(".")
+        command = getattr(import_module(f"sparselift._cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -93,7 +93,7 @@ def run(arguments: list[str]) -> int:
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = _show_warning
             try:
-                app(arguments, prog_name="sparselift")
+                application(*arguments[:1])(arguments, prog_name="sparselift")
             finally:
                 sys.stdout.flush()
     except SystemExit as stop:
