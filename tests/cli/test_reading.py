@@ -54,3 +54,10 @@ def test_flags_say_how_a_file_is_split(cli, save):
 def test_no_repeated_flag_drops_a_value_silently(cli, command, flags, said):
     lines = cli(*command, *flags).err.splitlines()
     assert [line.split()[1] for line in lines if "Only the last" in line] == said
+
+
+@pytest.mark.parametrize("command", [["predict"], ["index"], ["index", "create"]])
+def test_the_look_for_repeated_flags_leaves_the_short_flag_for_help(cli, command):
+    shown = cli(*command, "-h")
+    assert shown.code == 0
+    assert shown.out.startswith(f"Usage: sparselift {' '.join(command)}")

@@ -17,7 +17,7 @@ class WarnsOfRepeats(TyperGroup):
         while rest and rest[0] in getattr(command, "commands", ()):
             command = command.commands[rest.pop(0)]
         with suppress(Exception):  # The command's own parse reports bad usage.
-            given = command.make_parser(command.context_class(command)).parse_args(rest)[2]
+            given = command.make_parser(command.context_class(command, ctx)).parse_args(rest)[2]
         for option, count in Counter(given).items():
             if count > 1 and not option.multiple and (option.secondary_opts or not option.is_flag):
                 flag = "/".join([max(option.opts, key=len), *option.secondary_opts])
