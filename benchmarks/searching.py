@@ -17,7 +17,7 @@ from benchmarks.searching_sets import test_sets, validation_sets
 Makers = dict[str, Callable[[list[str]], Engine]]
 
 SINGLE_QUERIES = 200
-SHARES = [0, 0.15, 0.3, 0.5, 0.65, 0.8, 1]
+SHARES = [0, 0.3, 0.65, 1]
 
 
 def accuracy() -> None:

@@ -4,7 +4,7 @@ import scipy.sparse as sp
 
 import sparselift as sl
 from sparselift._codes.phrases import Phrases
-from sparselift._search import arrange, retrieve, sketch
+from sparselift._search import arrange, retrieve, segment, sketch
 
 STEMS = ["walk", "talk", "jump", "paint", "print", "cook", "look", "park", "plant", "hunt"]
 WORDS = [".", "the", "a", *(stem + end for end in ("", "s", "ed") for stem in STEMS)]
@@ -31,9 +31,10 @@ def trained():
 
 @pytest.fixture
 def sketches(monkeypatch):
-    """Every segment has a sketch, and batches use it."""
+    """Every segment is treated as a large one: it has a sketch, and shares its products."""
     monkeypatch.setattr(sketch, "FEWEST_TEXTS", 1)
     monkeypatch.setattr(retrieve, "_MANY_TEXTS", 0)
+    monkeypatch.setattr(segment, "_MOST_COPIED", 0)
 
 
 @pytest.fixture(scope="session")

@@ -135,7 +135,8 @@ class Index:
             elif b.linked:
                 weighted.append((term, mean, 1))
             else:
-                mean *= boosts.order / (len(self.words(query)) - 1)
+                n_pairs = len(self.words(query)) - 1
+                mean *= boosts.order / n_pairs * max(1, 2.5 / n_pairs)
                 weighted.append((term, mean, 1))
                 if min(map(len, (a.spelling, b.spelling))) > 1 and (a[0] + b[0]).isalpha():
                     weighted.append(

@@ -7,7 +7,7 @@ import sparselift as sl
 from benchmarks import searching_peers, searching_sets
 from sparselift._kernels import rank
 from sparselift._kernels.spelling import exact_keys
-from sparselift._search import explain, retrieve
+from sparselift._search import arrange, explain, retrieve
 from sparselift._search.analysis import Analyser
 from sparselift._search.scoring import SCORES, Blend
 from sparselift._text.tokens import pack
@@ -70,10 +70,11 @@ def test_a_query_alone_gets_what_it_gets_in_a_batch(trained, make_texts, score):
 
 
 @pytest.mark.parametrize("k", [1, 10])
-def test_sketches_change_no_result(trained, make_texts, request, k):
+def test_sketches_change_no_result(trained, make_texts, monkeypatch, request, k):
     texts, queries = make_texts(1000, 0), make_texts(100, 1)
     expected = built(texts, trained).search(queries, k=k)
     request.getfixturevalue("sketches")
+    monkeypatch.setattr(arrange, "_MOST_CHARS", 400 * arrange._LEAST_CHARS)
     index = built(texts, trained)
     assert 0.01 < index._snapshot.segments[0].sketch.residuals.mean() < 0.6
     assert index.search(queries, k=k) == expected

@@ -65,6 +65,7 @@ def test_words(codes, text, expected):
         ("help desk", "Ask the helpdesk", "Ask at the counter", "english"),
         ("C#", "A course in C#", "A course in C++", "english"),
         ("credit card", "My credit card was late today", "My card was late: credit?", "english"),
+        ("red wine", "We spilled red wine on the carpet last night", "The wine is red", "english"),
         ("Jose", "José has left", "Joseph has left", "english"),
         ("Lodz", "A depot in Łódź", "A depot in Warsaw", "english"),
         ("resume", "Resume the big download", "Your résumé", "english"),

@@ -4,8 +4,9 @@ A text's concepts are never stored. Its vector is a weighted sum of rows of the 
 product with a query is the sum of those rows' products, and each is computed once, when first
 needed. That is done only for a text whose upper bound reaches the k-th best score so far.
 
-The bound comes from a sketch: the text's unit vector d on a few principal axes, in int8, and the
-length of the residual. By Cauchy and Schwarz, q·d ≤ q's product with the sketch + ‖q⊥‖ ‖d⊥‖.
+For a query alone, the bound comes from a sketch: the text's unit vector d on a few principal axes,
+in int8, and the length of the residual. By Cauchy and Schwarz, q·d is at most q's product with the
+sketch + ‖q⊥‖ ‖d⊥‖. In a batch it would spare little, since most texts are near some query.
 
 In a batch, each query has a lane of a vector register. Lanes never mix, so a score does not depend
 on the other queries, or on where the text lies.
@@ -19,6 +20,7 @@ from sparselift._kernels.bags import Bags, WeightedCodes, add_bag, expect_code, 
 from sparselift._kernels.heaps import EMPTY, Heaps, empty_heaps, offer
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.lanes import at_least, lane, load, lowest_bit, store, width_of, zeros
+from sparselift._kernels.prefetch import prefetch_at
 from sparselift._kernels.terms import Postings
 from sparselift._types import (
     BoolArray,
@@ -26,7 +28,6 @@ from sparselift._types import (
     Int8Array,
     Int32Array,
     Int64Array,
-    UInt16Array,
 )
 
 LANES = 32
@@ -34,6 +35,7 @@ AXES = 64
 BLOCK = 1024  # The BM25 scores of so many texts, in every lane, stay in a core's cache.
 _ROUNDING = 1e-3  # How far float32 may take a long text's cosine above its bound.
 _AHEAD = 8
+_ROWS_A_TEXT = 6  # About what listing a candidate's rows costs, in products of rows.
 
 
 class Sketch(NamedTuple):
@@ -59,8 +61,6 @@ class Texts(NamedTuple):
     vocabulary: Int32Array
     codes: WeightedCodes
     """Those that ``vocabulary`` points into."""
-    by_size: UInt16Array
-    """The texts of each block by the size of their bags, so that loops end where predicted."""
     scales: Float32Array
     """What each bag's product with a query is multiplied by."""
     biases: Float32Array
@@ -80,6 +80,14 @@ class Queries(NamedTuple):
     intercept: float
     slope: float
     """BM25 divides a count by itself + intercept + slope × the text's length."""
+
+
+class Memo(NamedTuple):
+    """The products of one group of queries with rows of the codes, kept from segment to segment."""
+
+    products: Float32Array
+    known: BoolArray
+    """Empty if nothing is kept."""
 
 
 class _Workspace(NamedTuple):
@@ -224,17 +232,28 @@ def _compute_products(
     codes: WeightedCodes,
     vectors: Float32Array,
     products: Float32Array,
+    memo: Memo,
 ) -> None:
-    width = width_of(zero)
+    width, remember = width_of(zero), len(memo.known) > 0
     for at in range(len(rows)):
-        expect_code(codes, vocabulary[rows[min(at + _AHEAD, len(rows) - 1)]])
-        row, product, other = vocabulary[rows[at]], zero, zero
+        row, ahead = vocabulary[rows[at]], vocabulary[rows[min(at + _AHEAD, len(rows) - 1)]]
+        if remember and memo.known[ahead]:
+            prefetch_at(memo.products, ahead * width)
+        else:
+            expect_code(codes, ahead)
+        if remember and memo.known[row]:
+            store(products, rows[at] * width, load(zero, memo.products, row * width))
+            continue
+        product = other = zero
         start, stop = np.uint64(codes.indptr[row]), np.uint64(codes.indptr[row + 1])
         for entry in range(start, stop):  # Two sums take turns, so that neither waits on itself.
-            cell = codes.concepts[entry] * width
+            cell = np.int64(np.uint32(codes.concepts[entry])) * width
             product, other = other + codes.values[entry] * load(zero, vectors, cell), product
-        product += other
-        store(products, rows[at] * width, codes.weights[row] * product)
+        product = codes.weights[row] * (product + other)
+        store(products, rows[at] * width, product)
+        if remember:
+            store(memo.products, row * width, product)
+            memo.known[row] = True
 
 
 @inner
@@ -251,12 +270,24 @@ def _sum_products(
 
 
 @inner
+def _list_pending(n_candidates: int, texts: Texts, work: _Workspace) -> int:
+    """The candidates' rows that have no product yet."""
+    bags, n_fields, count = texts.bags, len(texts.scales) // len(texts.keys), np.uint64(0)
+    for text in work.candidates[:n_candidates]:
+        for bag in range(np.uint64(text * n_fields), np.uint64((text + 1) * n_fields)):
+            for at in range(np.uint64(bags.starts[bag]), np.uint64(bags.stops[bag])):
+                row = work.pending[count] = bags.rows[at]  # No branch to mispredict.
+                count += np.uint64(not work.computed[np.uint32(row)])
+                work.computed[np.uint32(row)] = True
+    return np.int64(count)
+
+
+@inner
 def _score_candidates(
     zero: Any,
     n_candidates: int,
     start: int,
     lifted: bool,
-    lazily: bool,
     texts: Texts,
     base: int,
     best: Heaps,
@@ -265,16 +296,6 @@ def _score_candidates(
 ) -> None:
     """Add the concepts' part to some scores of ``_fill_bm25``, and offer them to the heaps."""
     bags, width, n_fields = texts.bags, width_of(zero), len(texts.scales) // len(texts.keys)
-    if lazily:
-        n_pending = np.uint64(0)
-        for text in work.candidates[:n_candidates]:
-            for bag in range(np.uint64(text * n_fields), np.uint64((text + 1) * n_fields)):
-                for at in range(np.uint64(bags.starts[bag]), np.uint64(bags.stops[bag])):
-                    row = work.pending[n_pending] = bags.rows[at]  # No branch to mispredict.
-                    n_pending += np.uint64(not work.computed[np.uint32(row)])
-                    work.computed[np.uint32(row)] = True
-        pending = work.pending[:n_pending]
-        _compute_products(zero, pending, texts.vocabulary, texts.codes, work.vectors, work.products)
     for text in work.candidates[:n_candidates]:
         at = (text - start) * width
         total = load(zero, work.scores, at)
@@ -299,47 +320,35 @@ def rank_many(
     allowed: BoolArray,
     base: int,
     codes: WeightedCodes,
+    memo: Memo,
     best: Heaps,
 ) -> None:
     """Offer a segment's texts to the queries' heaps, as the places ``base`` + their numbers.
 
     ``slots`` has the place in the postings of each of the queries' terms, or -1.
     """
-    zero, count, sketch = zeros(LANES), len(texts.keys), texts.sketch
+    zero, count, (axes, steps, values, residuals) = zeros(LANES), len(texts.keys), texts.sketch
+    sketch = Sketch(axes[:0], steps[:0], values, residuals)
     n_terms = min(len(slots), len(texts.postings.offsets))
     work = _workspace(LANES, codes.n_concepts, n_terms, BLOCK, len(texts.vocabulary))
     in_use = _in_use(texts.vocabulary, texts.codes)
     for first in range(0, len(queries.shares), LANES):
         floors, offsets = best.scores[:, 0].copy(), texts.postings.offsets
         n_terms, lifted = _prepare(queries, first, slots, offsets, sketch, codes, floors, work)
-        residual = load(zero, work.projected, AXES * LANES)
-        margin = load(zero, work.projected, (AXES + 1) * LANES)
-        sketched = lifted and len(sketch.axes) > 0
-        if lifted and not sketched:
-            _compute_products(
-                zero, in_use, texts.vocabulary, texts.codes, work.vectors, work.products
-            )
+        most = load(zero, work.projected, AXES * LANES)
+        most += load(zero, work.projected, (AXES + 1) * LANES)
+        if lifted:
+            own, vectors = texts.codes, work.vectors
+            _compute_products(zero, in_use, texts.vocabulary, own, vectors, work.products, memo)
         for start in range(0, count, BLOCK):
             stop, n_candidates = min(start + BLOCK, count), 0
             _fill_bm25(zero, queries, texts, n_terms, start, stop, work)
-            for text in texts.by_size[start:stop]:
-                bound = load(zero, work.scores, (text - start) * LANES) + margin
-                if sketched:
-                    values = sketch.values[text // LANES, :, text % LANES]
-                    other = sketch.residuals[text] * residual
-                    for axis in range(0, AXES, 2):  # Two sums, so that neither waits on itself.
-                        bound += np.float32(values[axis]) * load(zero, work.projected, axis * LANES)
-                        along = load(zero, work.projected, (axis + 1) * LANES)
-                        other += np.float32(values[axis + 1]) * along
-                    bound += other
-                else:
-                    bound += residual
+            thresholds = load(zero, work.thresholds, 0)
+            for text in range(start, stop):
                 work.candidates[np.uint64(n_candidates)] = text
-                competitive = at_least(bound, load(zero, work.thresholds, 0)) != 0
-                n_candidates += competitive & allowed[np.uint64(text)]
-            _score_candidates(
-                zero, n_candidates, start, lifted, sketched, texts, base, best, first, work
-            )
+                bound = load(zero, work.scores, (text - start) * LANES) + most
+                n_candidates += (at_least(bound, thresholds) != 0) & allowed[np.uint64(text)]
+            _score_candidates(zero, n_candidates, start, lifted, texts, base, best, first, work)
 
 
 @kernel
@@ -350,6 +359,7 @@ def rank_singly(
     allowed: BoolArray,
     base: int,
     codes: WeightedCodes,
+    memo: Memo,
     best: Heaps,
 ) -> None:
     """``rank_many`` for a few queries. Here the lanes of the bounds are texts.
@@ -400,7 +410,14 @@ def rank_singly(
                     if text != EMPTY:
                         work.candidates[n_candidates], bounds[text] = text, np.nan
                         n_candidates += 1
-            _score_candidates(one, n_candidates, 0, lifted, lifted, texts, base, best, query, work)
+            if final and n_candidates * _ROWS_A_TEXT > len(texts.vocabulary):
+                # With so many, it is quicker to take all rows, in order.
+                rows = _in_use(texts.vocabulary, texts.codes) if lifted else work.pending[:0]
+            else:
+                rows = work.pending[: _list_pending(n_candidates * lifted, texts, work)]
+            own, vectors = texts.codes, work.vectors
+            _compute_products(one, rows, texts.vocabulary, own, vectors, work.products, memo)
+            _score_candidates(one, n_candidates, 0, lifted, texts, base, best, query, work)
 
 
 @kernel
@@ -414,7 +431,8 @@ def project(
 ) -> Float32Array:
     """Each text's scaled vector on the axes."""
     zero, products = zeros(AXES), _aligned(len(vocabulary) * AXES)
-    _compute_products(zero, _in_use(vocabulary, codes), vocabulary, codes, axes, products)
+    memo = Memo(products, np.empty(0, np.bool_))
+    _compute_products(zero, _in_use(vocabulary, codes), vocabulary, codes, axes, products, memo)
     projected = np.empty((len(scales) // n_fields, AXES), np.float32)
     for text in range(len(projected)):
         store(projected, text * AXES, _sum_products(zero, bags, scales, text, n_fields, products))

@@ -108,7 +108,7 @@ def list_terms(
 
 @kernel
 def invert(
-    numbers: Int32Array, starts: Int64Array, slots: Int64Array, units: Int64Array
+    numbers: Int32Array, starts: Int64Array, stops: Int64Array, slots: Int64Array, units: Int64Array
 ) -> Postings:
     """Inverted lists from each row's term numbers. ``slots`` has each term's place among them.
 
@@ -116,9 +116,9 @@ def invert(
     """
     n_fields = len(units)
     state = np.zeros((len(slots), 2), np.int32)  # Each term's count or cursor, and its last text.
-    for row in range(len(starts) - 1):
+    for row in range(len(starts)):
         text = row // n_fields + 1
-        for term in numbers[starts[row] : starts[row + 1]]:
+        for term in numbers[starts[row] : stops[row]]:
             state[term, 0] += state[term, 1] != text
             state[term, 1] = text
     offsets = np.zeros(len(slots) + 1, np.int32)
@@ -129,9 +129,9 @@ def invert(
     for term in range(len(slots)):
         state[term, 0], state[term, 1] = offsets[slots[term]] - 1, 0
     texts, counts = np.empty(offsets[-1], np.uint16), np.zeros(offsets[-1], np.uint16)
-    for row in range(len(starts) - 1):
+    for row in range(len(starts)):
         text, unit = row // n_fields + 1, units[row % n_fields]
-        for term in numbers[starts[row] : starts[row + 1]]:
+        for term in numbers[starts[row] : stops[row]]:
             at = state[term, 0] + (state[term, 1] != text)
             state[term, 0], state[term, 1] = at, text
             texts[at], counts[at] = text - 1, min(counts[at] + unit, MOST_COUNT)

@@ -10,6 +10,7 @@ from sparselift._kernels.terms import FIRST, KIND, LAST, Terms
 from sparselift._types import Float32Array, Float64Array, Int32Array, Int64Array
 
 K1, B = 1.5, 0.75
+KEYWORD_PAIRS = 2.5  # A query with fewer pairs is a name or a term, whose order matters most.
 
 
 class Boosts(NamedTuple):
@@ -103,7 +104,8 @@ def weigh(
             else:
                 mean = (of_word[found.columns[term, FIRST]] + of_word[word]) / 2
                 n_pairs = found.columns[stop - 1, LAST] - found.columns[start, LAST]
-                weight = mean if flags & words.LINKED else mean * boosts.order / n_pairs
+                boost = boosts.order / n_pairs * max(1, KEYWORD_PAIRS / n_pairs)
+                weight = mean if flags & words.LINKED else mean * boost
                 weight += mean * (kind == terms.JOINED)  # It stands for the words as well.
                 literal = True
             if frequency:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparselift._kernels import bags, heaps, rank
+from sparselift._kernels.lanes import aligned_zeros
 from sparselift._search.corrections import corrected
 from sparselift._search.credit import Credit
 from sparselift._search.explain import matches_of
@@ -15,15 +16,14 @@ from sparselift._search.quotes import QUOTED, with_phrases
 from sparselift._search.results import Correction, Hit
 from sparselift._search.scoring import SCORES, Blend, Queries
 from sparselift._search.segment import MOST_TEXTS
-from sparselift._search.sketch import NO_SKETCH
 from sparselift._search.snapshot import Snapshot
 from sparselift._threads import map_threads, thread_count
 from sparselift._types import BoolArray, Float32Array, Int64Array
 
 _FEW_QUERIES = 8  # Fewer are quicker one at a time.
-_MANY_TEXTS = 100_000  # Among fewer, most texts are near enough to some query of a group.
 _MOST_A_JOB = 8 * rank.LANES
-_PAIRS_A_JOB = 1 << 24  # Queries times texts.
+_MANY_TEXTS = MOST_TEXTS  # Several segments, which share the products of their words.
+_NO_MEMO = rank.Memo(np.empty(0, np.float32), np.empty(0, bool))
 _LEAST_SCORE = np.finfo(np.float32).tiny
 
 
@@ -45,9 +45,8 @@ class Search(NamedTuple):
         if not quoted and len(texts) <= rank.LANES:
             return self._hits(texts, self.allowed, literal)
         plain = [at for at in range(len(texts)) if at not in quoted]
-        size = min(
-            _MOST_A_JOB, _PAIRS_A_JOB // self.snapshot.size, len(plain) // thread_count(self.n_jobs)
-        )
+        size = min(_MOST_A_JOB, len(plain) // thread_count(self.n_jobs))
+        size = size if self.snapshot.size <= _MANY_TEXTS else rank.LANES
         size = max(size // rank.LANES, 1) * rank.LANES
         jobs = [plain[at : at + size] for at in range(0, len(plain), size)] + [
             [at] for at in quoted
@@ -107,16 +106,21 @@ class Search(NamedTuple):
         cosine = weighting != "binary"
         norm = self.blend.intercept, self.blend.slope
         asked = rank.Queries(order, weights.queries, weights.terms, own, shares, cosine, *norm)
-        singly = len(shares) < _FEW_QUERIES
-        kernel = rank.rank_singly if singly else rank.rank_many
-        sketched = singly or self.snapshot.size > _MANY_TEXTS
+        large = self.snapshot.size > _MANY_TEXTS
+        singly = len(shares) < _FEW_QUERIES and not (large and len(shares) > 1)
+        kernel, width = (rank.rank_singly, 1) if singly else (rank.rank_many, rank.LANES)
 
         def run(numbers: Sequence[int]) -> heaps.Heaps:
-            best = heaps.empty_heaps(floors, self.k)
+            best, memo = heaps.empty_heaps(floors, self.k), _NO_MEMO
+            if large and self.blend.share:  # Then the queries are one group.
+                n_rows = len(codes.weights)
+                memo = rank.Memo(aligned_zeros(n_rows * width), np.zeros(n_rows, bool))
             for number in numbers:
                 texts, slots = segments[number].for_ranking(score, weighting), queries.slots[number]
-                texts = texts if sketched else texts._replace(sketch=NO_SKETCH)
-                kernel(asked, slots, texts, allowed[number], number * MOST_TEXTS, codes, best)
+                shared = memo if texts.codes is codes else _NO_MEMO
+                kernel(
+                    asked, slots, texts, allowed[number], number * MOST_TEXTS, codes, shared, best
+                )
             return best
 
         if self.snapshot.size < 2 * MOST_TEXTS:

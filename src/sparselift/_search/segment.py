@@ -90,24 +90,38 @@ class Segment:
         )
         found = _Batch._make(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
         del parts
-        bounds = found.bounds + offsets_of(found.n_rows)[:-1]
-        squares = bags.squared_lengths(bags_of(found.rows, bounds, "concepts"), codes, 1)
-        vocabulary, scales = localise(found.rows), unit_scales(squares, text_fields)
-        local = bags_of(found.rows, bounds, "concepts")
+        # With bags of one size together, the branch predictor knows where each ends.
+        sizes = found.bounds[bags.DIFFERENT + 1] - found.bounds[bags.DIFFERENT]
+        order = sizes.reshape(-1, text_fields.count).sum(axis=1).argsort(kind="stable")
+        strings = np.add.outer(order * text_fields.count, np.arange(text_fields.count)).ravel()
+        ids, fields = (
+            [part[at] for at in order.tolist()] for part in (records.ids, records.fields)
+        )
+        rows = found.rows[ranges(offsets_of(found.n_rows)[strings], found.n_rows[strings])]
+        bounds = found.bounds.take(strings, axis=1) + offsets_of(found.n_rows[strings])[:-1]
+        term_starts = offsets_of(found.n_terms)
+
+        squares = bags.squared_lengths(bags_of(rows, bounds, "concepts"), codes, 1)
+        vocabulary, scales = localise(rows), unit_scales(squares, text_fields)
+        local = bags_of(rows, bounds, "concepts")
         word_keys, firsts = np.unique(found.word_keys, return_index=True)
-        lengths, familiar = found.lengths.reshape(2, -1, text_fields.count) @ text_fields.weights
+        lengths, familiar = (found.lengths.reshape(2, -1, text_fields.count) @ text_fields.weights)[
+            :, order
+        ]
         return cls(
             analyser,
             text_fields,
-            keys_of(records.ids),
-            Strings.of(names_of(records.ids)),
-            Strings.of(texts),
-            columns_of(records.fields, but=text_fields.names),
-            *_invert(found.terms, offsets_of(found.n_terms), text_fields.units),
+            keys_of(ids),
+            Strings.of(names_of(ids)),
+            Strings.of([texts[at] for at in strings.tolist()]),
+            columns_of(fields, but=text_fields.names),
+            *_invert(
+                found.terms, term_starts[strings], term_starts[strings + 1], text_fields.units
+            ),
             Strings.of(found.words[firsts].tolist()),
             word_keys,
             vocabulary,
-            found.rows,
+            rows,
             bounds,
             lengths.astype(np.float32),
             familiar.astype(np.float32),
@@ -178,8 +192,6 @@ class Segment:
                     -squares if score == "euclidean" else biases,
                 )
             local = bags_of(self.rows, self.bounds, weighting)
-            sizes = (local.stops - local.starts).reshape(-1, n_fields).sum(axis=1)
-            by_size = np.lexsort((sizes, np.arange(len(sizes)) // rank.BLOCK)).astype(np.uint16)
             codes = _compact(self.vocabulary, self.analyser.weighted(weighting))
             self._for_score[score] = rank.Texts(
                 self.postings,
@@ -187,7 +199,6 @@ class Segment:
                 self.keys,
                 local,
                 *codes,
-                by_size,
                 scales,
                 biases,
                 sketch,
@@ -260,13 +271,13 @@ def _analysed(analyser: Analyser, texts: list[str]) -> _Batch:
 
 
 def _invert(
-    term_keys: Int64Array, starts: Int64Array, units: Int64Array
+    term_keys: Int64Array, starts: Int64Array, stops: Int64Array, units: Int64Array
 ) -> tuple[Int64Array, Postings]:
     numbers, firsts = keys.number(term_keys)
     distinct = term_keys[firsts]
     order, slots = distinct.argsort(), np.empty(len(distinct), np.int64)
     slots[order] = np.arange(len(order))
-    return distinct[order], terms.invert(numbers, starts, slots, units)
+    return distinct[order], terms.invert(numbers, starts, stops, slots, units)
 
 
 def _compact(vocabulary: Int32Array, codes: WeightedCodes) -> tuple[Int32Array, WeightedCodes]:
