@@ -51,6 +51,7 @@ def paired(name: str, pairs: Sequence[tuple[str, str]]) -> Collection:
     """The first text of a pair must find the second."""
     places, wanted = {}, defaultdict(set)
     for query, text in pairs:
+        query = re.sub('["“”„]', " ", query)  # A sentence's quotation marks ask for no phrase.
         wanted[query].add(places.setdefault(text, len(places)))
     return Collection(name, list(places), list(wanted), list(wanted.values()), 10)
 

@@ -20,7 +20,8 @@ class Word(NamedTuple):
     spelling: str
     kind: str
     """first or later in its token, or whole."""
-    linked: bool
+    linked: str
+    """The character before it in its compound."""
     token: str
 
 
@@ -33,13 +34,16 @@ def analysed(text):
             token = next(t for t in re.finditer(r"\w+", text) if t.end() >= part.end())
             later = text[token.start() : part.start()].strip("_")
             found.append(
-                Word(part[0].lower(), "later" if later else "first", at > 0, token[0].lower())
+                Word(
+                    part[0].lower(),
+                    "later" if later else "first",
+                    text[part.start() - 1] * (at > 0),
+                    token[0].lower(),
+                )
             )
         if parts[1:]:
             whole = re.sub(r"(?<=\d)[.:/](?=\d)", " ", compound[0].lower())
-            found.append(
-                Word(re.sub(r"[^a-z\d ]", "", whole).replace(" ", "."), "whole", False, "")
-            )
+            found.append(Word(re.sub(r"[^a-z\d ]", "", whole).replace(" ", "."), "whole", "", ""))
     return found
 
 
@@ -79,7 +83,7 @@ class Index:
     def words(self, text):
         if self.version > 1:
             return analysed(text)
-        return [Word(token, "first", False, token) for token in re.findall(r"\w+", text.lower())]
+        return [Word(token, "first", "", token) for token in re.findall(r"\w+", text.lower())]
 
     def row(self, word):
         own = word.spelling.isalpha() and (len(word.spelling) > 2 or word.kind == "whole")
@@ -120,10 +124,22 @@ class Index:
 
         def base(word):
             rarity = self.rarity(self.row(word), common * 5000 / len(self.codes))
+            if word.kind == "whole" and hyphenated(*(found[place[id(word)] - n] for n in (2, 1))):
+                rarity *= min(boost, 1)
             return idf(("stem", stem(word.spelling)), bags) * rarity
 
+        def hyphenated(*pair):
+            return pair[1].linked == "-" and all(
+                word.spelling.isalpha() and self.row(word) is not None for word in pair
+            )
+
+        terms = list(self.terms(query))
+        found = [word for term, word, _ in terms if term[0] == "stem"]
+        place, n_pairs = {id(word): at for at, word in enumerate(found)}, max(len(found) - 1, 1)
+        boost = boosts.order / n_pairs * max(1, 2.5 / n_pairs)
+
         weighted, total, uncoded = [], 0, 0
-        for term, a, b in self.terms(query):
+        for term, a, b in terms:
             mean = (base(a) + base(b)) / 2
             literal = 1 if self.row(b) is None else boosts.literal_numbers * b.spelling.isdigit()
             if term[0] == "stem":
@@ -133,10 +149,9 @@ class Index:
                 others = held(term) < held(("stem", stem(b.spelling)))
                 weighted.append((term, boosts.exact * mean * others, literal))
             elif b.linked:
-                weighted.append((term, mean, 1))
+                weighted.append((term, mean * (boost if hyphenated(a, b) else 1), 1))
             else:
-                n_pairs = len(self.words(query)) - 1
-                mean *= boosts.order / n_pairs * max(1, 2.5 / n_pairs)
+                mean *= boost
                 weighted.append((term, mean, 1))
                 if min(map(len, (a.spelling, b.spelling))) > 1 and (a[0] + b[0]).isalpha():
                     weighted.append(

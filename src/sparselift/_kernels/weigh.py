@@ -41,6 +41,18 @@ def _idf(frequency: int, n_texts: int) -> float:
     return np.log1p((n_texts - frequency + 0.5) / (frequency + 0.5))
 
 
+@inner
+def _hyphenated(columns: Int32Array, word: int) -> bool:
+    """Whether a word is joined to the one before as in "boundary-layer", rather than "XR-500".
+
+    Prose writes those either way, so they count for no more than any neighbours.
+    """
+    if not columns[word, words.FLAGS] & words.HYPHEN:
+        return False
+    letters = columns[word, words.FLAGS] & columns[word - 1, words.FLAGS] & words.LETTERS
+    return letters > 0 and min(columns[word, words.ROW], columns[word - 1, words.ROW]) >= 0
+
+
 @kernel
 def weigh(
     found: Terms,
@@ -69,6 +81,8 @@ def weigh(
         start, stop = found.starts[query], found.starts[query + 1]
         total = uncoded = heaviest = 0.0
         stem_frequency, accents_matter = 0, False
+        n_pairs = found.columns[stop - 1, LAST] - found.columns[start, LAST] if start < stop else 0
+        boost = boosts.order / max(n_pairs, 1) * max(1, KEYWORD_PAIRS / max(n_pairs, 1))
         for term in range(start, stop):
             kind, word = found.columns[term, KIND], found.columns[term, LAST]
             row, flags = columns[word, words.ROW], columns[word, words.FLAGS]
@@ -80,6 +94,8 @@ def weigh(
                 if other:
                     stem_frequency = max(frequency, frequencies[term + 1])
                 rarity = 1.0 if row < 0 else (ranks[row] + 1) / (ranks[row] + 1 + common)
+                if flags & words.WHOLE and _hyphenated(columns, word - 1):
+                    rarity *= min(boost, 1)
                 weight = of_word[word] = _idf(stem_frequency, n_texts) * rarity
                 if other and frequency and frequencies[term + 1]:
                     weight /= 2
@@ -103,9 +119,8 @@ def weigh(
                     literal |= accents_matter
             else:
                 mean = (of_word[found.columns[term, FIRST]] + of_word[word]) / 2
-                n_pairs = found.columns[stop - 1, LAST] - found.columns[start, LAST]
-                boost = boosts.order / n_pairs * max(1, KEYWORD_PAIRS / n_pairs)
-                weight = mean if flags & words.LINKED else mean * boost
+                identifier = flags & words.LINKED and not _hyphenated(columns, word)
+                weight = mean if identifier else mean * boost
                 weight += mean * (kind == terms.JOINED)  # It stands for the words as well.
                 literal = True
             if frequency:

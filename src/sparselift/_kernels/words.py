@@ -26,11 +26,12 @@ LATER = 8  # It is not the start of a token.
 LETTERS = 16
 DIGITS = 32
 BORROWED = 64  # Its token has no code, but the word has one alone or without its accents.
+HYPHEN = 128  # A hyphen links it to the word before.
 
 _ATTACHED, _LOWER, _UPPER, _DIGIT, _SYLLABLE, _SINGLE, _UNDERSCORE = range(7)
 _JOINERS = tuple(map(ord, "-._/@:\u2010\u2013"))
 _DOUBLED, _DECIMAL, _SUFFIXES = (tuple(map(ord, marks)) for marks in ("_:", ".:/", "+#"))
-_POINT, _COMMA, _LOW_LINE, _S, _ZERO, _NINE = map(ord, ".,_s09")
+_HYPHEN, _POINT, _COMMA, _LOW_LINE, _S, _ZERO, _NINE = map(ord, "-.,_s09")
 
 
 class Words(NamedTuple):
@@ -177,6 +178,7 @@ def split_words(
                 end = _part_end(chars, start, stop, table) if split else stop
                 flags = LINKED * linked | DIGITS * (kind == _DIGIT)
                 flags |= LETTERS * (kind in (_LOWER, _UPPER))
+                flags |= HYPHEN * (linked and chars[start - 1] == _HYPHEN)
                 flags |= LATER * (previous > token_start)
                 keys[count], own = tokens[token, scan.KEY], row
                 if split and (row < 0 or end - start < stop - token_start):

@@ -227,9 +227,9 @@ class Index:
             For each field: the value that it must have, a list of values, or a function that says
             whether a value will do. A filter changes no score.
         score : {"auto", "bm25", "concepts", "cosine", "inner", "euclidean"}, default="auto"
-            "auto" mixes the next two. "cosine" compares the rows of ``LiftEncoder()``, as a vector
-            store would. "inner" and "euclidean" are the paper's, on the rows of
-            ``LiftEncoder(weighted=False)``; the distance is negated.
+            "auto" mixes the next two. "cosine" compares the rows of ``LiftEncoder(codes)``, as a
+            vector store would. "inner" and "euclidean" are the paper's, on the rows of
+            ``LiftEncoder(codes, weighted=False)``; the distance is negated.
         concept_share : float, optional
             From 0 to 1: the mix for "auto", in place of ``Index.concept_share``.
         correct : bool, default=True
