@@ -168,6 +168,7 @@ class Model:
             is_other = chances.argmax(axis=1) == self.other
             chances = np.delete(chances, self.other, axis=1)
         best = _largest(chances)
+        counts: Array
         if not self.labels.several:
             counts = best >= (min_confidence or 0)
         elif min_confidence is None:
