@@ -32,7 +32,7 @@ def probe(site):
 
 def install(site, multiplier):
     """Write today's sources over the site's. A file that is the same keeps its time."""
-    for source in (ROOT / "src").rglob("*.py"):
+    for source in [*(ROOT / "src").rglob("*.py"), *(ROOT / "src").rglob("*.pyi")]:
         target, text = site / source.relative_to(ROOT / "src"), source.read_text("utf-8")
         if source.name == "keys.py":
             text = text.replace(MULTIPLIER, multiplier)

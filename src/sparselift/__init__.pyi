@@ -20,6 +20,7 @@ from ._lift.add_language import add_language as add_language
 from ._lift.corpus.build import lift_corpus as lift_corpus
 from ._lift.lift import lift as lift
 from ._load import load as load
+from ._precompile import precompile as precompile
 from ._read.datasets.read import Dataset as Dataset
 from ._read.datasets.read import read_dataset as read_dataset
 from ._recover.audit import audit as audit

@@ -31,6 +31,7 @@ _COMMANDS = {
     "test": "test.assess",
     "predict": "predict.predict",
     "serve": "serve.serve",
+    "compile": "compile.precompile",
     "lift": "lift.lift",
     "add-language": "add_language.add_language",
     "inspect": "inspect.inspect",

@@ -5,12 +5,14 @@ import logging
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Any, TextIO
 
 import typer
 
 from sparselift._report.table import text_table
 from sparselift._store.escape import printable
+from sparselift._threads import thread_count
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Jobs = Annotated[int, typer.Option("--jobs", "-j", help="Threads to use; -1 for all cores.")]
@@ -64,3 +66,10 @@ def announce_compiling() -> None:
     from sparselift._kernels.jit import on_first_compile
 
     on_first_compile(lambda: say("Compiling for this machine; later runs start faster."))
+
+
+def compiling_for_training(jobs: int) -> AbstractContextManager[None]:
+    """Compile on a second core as well, if anything has to be compiled and there is one to use."""
+    from sparselift._kernels.ahead import second_compiler
+
+    return second_compiler() if thread_count(jobs) > 1 else nullcontext()

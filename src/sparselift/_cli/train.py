@@ -11,7 +11,15 @@ import sparselift as sl
 from sparselift._checks import whole_number
 from sparselift._cli.findings import Findings, Report, Suspects, naming
 from sparselift._cli.inputs import LabelledReading, reads
-from sparselift._cli.terminal import AsJson, Jobs, Seed, announce_compiling, say, show_json
+from sparselift._cli.terminal import (
+    AsJson,
+    Jobs,
+    Seed,
+    announce_compiling,
+    compiling_for_training,
+    say,
+    show_json,
+)
 from sparselift._errors import OptionError
 from sparselift._store.output import check_output
 
@@ -65,18 +73,19 @@ def train(
     findings.check(data, codes, unlabelled or data, output)
     seed = whole_number("--seed", seed, least=0)
     announce_compiling()
-    model = sl.Classifier(
-        None if codes == "none" else sl.load(codes) if Path(codes).is_file() else codes,
-        class_weight="balanced" if balanced else None,
-        ignore=ignore,
-        other=other,
-        random_state=seed,
-        n_jobs=jobs,
-        progress=None,
-    )
-    dataset, others = _read(reading, data, unlabelled)
-    with naming(data):
-        model.fit(dataset.texts, dataset.labels, unlabelled=others, teacher=teacher)
+    with compiling_for_training(jobs):
+        model = sl.Classifier(
+            None if codes == "none" else sl.load(codes) if Path(codes).is_file() else codes,
+            class_weight="balanced" if balanced else None,
+            ignore=ignore,
+            other=other,
+            random_state=seed,
+            n_jobs=jobs,
+            progress=None,
+        )
+        dataset, others = _read(reading, data, unlabelled)
+        with naming(data):
+            model.fit(dataset.texts, dataset.labels, unlabelled=others, teacher=teacher)
     model.save(output, text_column=dataset.text_column)
     assessment = model.assessment_
     assert assessment is not None

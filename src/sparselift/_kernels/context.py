@@ -8,7 +8,7 @@ import numpy as np
 
 from sparselift._kernels import workspace as w
 from sparselift._kernels.constants import RARE, SLIP
-from sparselift._kernels.jit import inner, kernel
+from sparselift._kernels.jit import allocator, inner
 from sparselift._kernels.keys import MISSING, chain, expect, find
 from sparselift._kernels.match import JOINED, match_text
 from sparselift._kernels.pool import SLACK
@@ -27,7 +27,7 @@ from sparselift._kernels.workspace import MapArrays, Workspace
 from sparselift._types import Int64Array, UInt32Array
 
 
-@kernel
+@allocator
 def make_workspace(features: MapArrays, offsets: Int64Array) -> Workspace:
     """Room for any one of these texts. Pages that a text does not reach are never touched."""
     longest = 1

@@ -4,12 +4,12 @@ import numpy as np
 
 from sparselift._kernels.context import make_workspace, read_text
 from sparselift._kernels.features import list_keys, list_window
-from sparselift._kernels.jit import kernel
+from sparselift._kernels.jit import allocator, kernel
 from sparselift._kernels.workspace import WINDOW, MapArrays
 from sparselift._types import Array, Float32Array, Int32Array, Int64Array, UInt32Array
 
 
-@kernel
+@allocator
 def with_room(array: Array, size: int) -> Array:
     """The array, or a copy that is at least so long."""
     if size <= len(array):
@@ -25,10 +25,10 @@ def summarise_codes(
     indptr: Int64Array, concepts: Int32Array, weights: Float32Array
 ) -> tuple[Float32Array, Int32Array]:
     """One over the norm of each code, and its strongest concept."""
-    inverse_norms = np.zeros(len(indptr) - 1, np.float32)
-    tops = np.zeros(len(indptr) - 1, np.int32)
+    inverse_norms = np.empty(len(indptr) - 1, np.float32)
+    tops = np.empty(len(indptr) - 1, np.int32)
     for code in range(len(tops)):
-        square, best = 0.0, np.float32(0)
+        square, best, tops[code] = 0.0, np.float32(0), 0
         for at in range(np.uint64(indptr[code]), np.uint64(indptr[code + 1])):
             square += np.float64(weights[at]) ** 2
             if weights[at] > best:
@@ -37,15 +37,37 @@ def summarise_codes(
     return inverse_norms, tops
 
 
-@kernel
 def block_keys(
     features: MapArrays, block: Int64Array, chars: UInt32Array, offsets: Int64Array
 ) -> Int64Array:
     """The keys that a hashed block has in these texts, as often as each occurs."""
+    return survey(features, block, chars, offsets, np.zeros(0, np.int64))
+
+
+def count_codes(
+    features: MapArrays, chars: UInt32Array, offsets: Int64Array, counts: Int64Array
+) -> None:
+    """Add one to the count of each word and phrase of these texts that has a code."""
+    survey(features, np.zeros_like(features.blocks[0]), chars, offsets, counts)  # Of no scope.
+
+
+@kernel
+def survey(
+    features: MapArrays,
+    block: Int64Array,
+    chars: UInt32Array,
+    offsets: Int64Array,
+    counts: Int64Array,
+) -> Int64Array:
+    """Both of the above, since each kernel that reads texts takes seconds to compile."""
     work = make_workspace(features, offsets)
     keys, total = np.empty(len(chars), np.int64), 0
-    for i in range(len(offsets) - 1):
-        n = read_text(features, chars, offsets[i], offsets[i + 1], work)
+    for text in range(len(offsets) - 1):
+        n = read_text(features, chars, offsets[text], offsets[text + 1], work)
+        for i in range(n if len(counts) else 0):
+            for code in (work.codes[i], work.phrases[i]):
+                if code >= 0:
+                    counts[code] += 1
         for first in range(0, n, WINDOW):
             count = list_keys(features, block, chars, work, range(first, min(first + WINDOW, n)), 0)
             keys = with_room(keys, total + count)
@@ -53,19 +75,6 @@ def block_keys(
                 keys[total + at] = work.rows[at]
             total += count
     return keys[:total]
-
-
-@kernel
-def count_codes(
-    features: MapArrays, chars: UInt32Array, offsets: Int64Array, counts: Int64Array
-) -> None:
-    """Add one to the count of each word and phrase of these texts that has a code."""
-    work = make_workspace(features, offsets)
-    for text in range(len(offsets) - 1):
-        for i in range(read_text(features, chars, offsets[text], offsets[text + 1], work)):
-            for code in (work.codes[i], work.phrases[i]):
-                if code >= 0:
-                    counts[code] += 1
 
 
 @kernel

@@ -4,57 +4,57 @@ No kernel uses ``parallel=True``: numba's own pool kills forked children and abo
 threads enter it. ``sparselift._threads`` spreads the work instead.
 """
 
-import hashlib
 from collections.abc import Callable
-from contextlib import suppress
-from importlib.resources import files
 from typing import Any, TypeVar
 
-import numba
-from numba.core import caching, event
+from numba import types
+from numba.core import event, registry
+from numba.core.compiler_lock import global_compiler_lock
+
+from sparselift._kernels.cache import Cache
+from sparselift._kernels.pipeline import InnerCache, InnerCompiler
+from sparselift._kernels.views import as_passed
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums, while infinities and NaN keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 _OPTIONS: dict[str, Any] = {
+    "nopython": True,
     "nogil": True,
     "fastmath": _FAST_MATH,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+_INNER_OPTIONS = _OPTIONS | {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
 
 
-def _digest_of_sources() -> str:
-    sources = (file for file in files(__package__).iterdir() if file.name.endswith(".py"))
-    return hashlib.sha256(b"".join(sorted(file.read_bytes() for file in sources))).hexdigest()
+class _Dispatcher(registry.CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """numba would compile anew for each constant, and for each counter that starts at 0."""
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
 
 
-class _Cache(caching.FunctionCache):
-    """A cache that is stale once any kernel's source changes.
+class _Kernel(_Dispatcher):
+    before_compiling: Callable[[], None] | None = None
 
-    numba checks only a kernel's own file, though the machine code holds all that it calls, and pip
-    leaves the cache behind on an upgrade. The digest joins numba's version because that is compared
-    first: the rest of a stale index may name types that no longer exist.
-    """
-
-    digest = _digest_of_sources()
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._version += f" {self.digest}"
+    def compile(self, signature: Any) -> Any:
+        with global_compiler_lock:
+            if self.before_compiling:
+                self.before_compiling()
+            return super().compile(signature)
 
 
-def _compile(function: F, **options: Any) -> F:
-    compiled = numba.njit(**_OPTIONS, **options)(function)
-    with suppress(RuntimeError):  # There is nowhere to write a cache.
-        compiled._cache = _Cache(function)
-    return compiled
+class _Inner(_Dispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template(tuple(map(as_passed, args)), kws)
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It may allocate arrays."""
-    return _compile(function)
+    compiled = _Kernel(function, targetoptions=_OPTIONS)
+    compiled._cache = Cache(function)
+    return compiled
 
 
 def inner(function: F) -> F:
@@ -63,7 +63,17 @@ def inner(function: F) -> F:
     It may not allocate or return arrays, and in return counts no references to its arguments.
     Those counts are atomic, and cost more than a short loop when threads share a table.
     """
-    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+    compiled = _Inner(function, targetoptions=_INNER_OPTIONS, pipeline_class=InnerCompiler)
+    compiled._cache = InnerCache(function)
+    return compiled
+
+
+def allocator(function: F) -> F:
+    """Compile a function that makes arrays for kernels. Python may not call it."""
+    options = _OPTIONS | {"no_cpython_wrapper": True}
+    compiled = _Dispatcher(function, targetoptions=options, pipeline_class=InnerCompiler)
+    compiled._cache = InnerCache(function)
+    return compiled
 
 
 def on_first_compile(notify: Callable[[], None]) -> None:

@@ -37,7 +37,10 @@ def empty_table(capacity: int) -> Array:
     size = 8
     while size < 2 * capacity:
         size *= 2
-    return np.full((size, 2), MISSING, np.int64)
+    table = np.empty((size, 2), np.int64)
+    for slot in range(size):
+        table[slot, 0] = table[slot, 1] = MISSING
+    return table
 
 
 @inner

@@ -29,7 +29,10 @@ def index_words(tokens: Array, indptr: Array, usable: Array) -> Array:
     A word with capitals is found by its exact case. It also answers for any other case, unless a
     lower-case word or an earlier word does.
     """
-    table = empty_table(len(tokens) + np.count_nonzero(tokens[:, CASE]))
+    capacity = len(tokens)
+    for i in range(len(tokens)):
+        capacity += tokens[i, CASE] != 0
+    table = empty_table(capacity)
     for stage in range(3):  # Exact spellings, then other cases, then prefixes.
         for word in range(len(usable)):
             if not usable[word]:

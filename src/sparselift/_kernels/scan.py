@@ -160,11 +160,13 @@ def fold(chars: Array, start: int, end: int, table: Array, out: Array, count: in
 @kernel
 def spell(chars: Array, tokens: Array, table: Array) -> Array:
     """The folded code points of the tokens, each followed by a space."""
-    size = MAX_FOLD * (tokens[:, END] - tokens[:, START]).sum() + len(tokens)
+    size = len(tokens)
+    for i in range(len(tokens)):
+        size += MAX_FOLD * (tokens[i, END] - tokens[i, START])
     out = np.empty(size, np.uint32)
     count = 0
-    for token in tokens:
-        count = fold(chars, token[START], token[END], table, out, count)
+    for i in range(len(tokens)):
+        count = fold(chars, tokens[i, START], tokens[i, END], table, out, count)
         out[count] = 32
         count += 1
     return out[:count]
