@@ -1,16 +1,34 @@
 """Spelling correction against every edit spelt out."""
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sparselift._text.spelling import Speller
-from sparselift._text.tokens import tokenise
+from sparselift._kernels import keys
+from sparselift._kernels.typos import MOST_EDITS, likeliest, list_edits
+from sparselift._text.spelling import alphabet_of, letters_of
+from sparselift._text.tokens import character_table, tokenise
+
+
+@numba.njit
+def correct(chars, token, characters, alphabet, table, counts):
+    """Python cannot call inner functions."""
+    edits, odds = np.empty(MOST_EDITS, np.int64), np.empty(MOST_EDITS, np.float32)
+    count = list_edits(chars, token, characters, alphabet, np.empty(99, np.int64), edits, odds)
+    best, _ = likeliest(edits, odds, count, table, counts)
+    return -1 if best < 0 else keys.find(table, edits[best])
 
 
 def corrections(words, counts, typed):
-    found = Speller(words, np.array(counts)).correct(tokenise(typed), np.arange(len(typed)))
+    known = (
+        alphabet_of(letters_of(words)),
+        keys.make_table(tokenise(words).keys),
+        np.float32(counts),
+    )
+    tokens = tokenise(typed)
+    found = (correct(tokens.chars, token, character_table(), *known) for token in tokens.rows)
     return [words[at] if at >= 0 else None for at in found]
 
 

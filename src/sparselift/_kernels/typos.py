@@ -7,7 +7,7 @@ and looked up, so any key table serves as the dictionary and none needs an index
 import numpy as np
 
 from sparselift._kernels.constants import AT_START, LONGEST, MOST_LETTERS, SHORTEST, STRAY, WRONG
-from sparselift._kernels.jit import inner, kernel
+from sparselift._kernels.jit import inner
 from sparselift._kernels.keys import MISSING, expect, find, mix
 from sparselift._kernels.scan import (
     ACCENT,
@@ -20,7 +20,7 @@ from sparselift._kernels.scan import (
     entry_of,
     fold,
 )
-from sparselift._types import Float32Array, Int32Array, Int64Array, UInt32Array
+from sparselift._types import Float32Array, Int64Array, UInt32Array
 
 MOST_EDITS = 2 * (MAX_FOLD * LONGEST + 1) * (MOST_LETTERS + 1)
 
@@ -93,23 +93,3 @@ def likeliest(
         if word >= 0 and odds[at] * frequencies[word] > most:
             best, most = at, odds[at] * frequencies[word]
     return best, most
-
-
-@kernel
-def correct(
-    chars: UInt32Array,
-    tokens: Int64Array,
-    characters: UInt32Array,
-    alphabet: Int64Array,
-    table: Int64Array,
-    frequencies: Float32Array,
-) -> Int32Array:
-    """For each token, the table's likeliest word one edit away, or ``MISSING``."""
-    letters = np.empty(MAX_FOLD * LONGEST, np.int64)
-    keys, odds = np.empty(MOST_EDITS, np.int64), np.empty(MOST_EDITS, np.float32)
-    words = np.empty(len(tokens), np.int32)
-    for i in range(len(tokens)):
-        count = list_edits(chars, tokens[i], characters, alphabet, letters, keys, odds)
-        best, _ = likeliest(keys, odds, count, table, frequencies)
-        words[i] = MISSING if best == MISSING else find(table, keys[best])
-    return words
