@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 WITH_EXAMPLES = [
     path.relative_to(ROOT / "src")
     for path in sorted(ROOT.glob("src/**/*.py"))
-    if " >>> " in path.read_text("utf-8")
+    if re.search(r" >>> (?!.*\+SKIP)", path.read_text("utf-8"))
 ]
 # A Python block, and the text block straight after it, which is what it prints.
 EXAMPLE = re.compile(r"(<!-- not run -->\s*)?```python\n(.*?)```(?:\s*```text\n(.*?)```)?", re.S)

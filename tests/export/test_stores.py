@@ -42,7 +42,7 @@ def export(cli, tmp_path):
 
 
 def assert_our_neighbours(found, texts, queries):
-    index = sl.Index()
+    index = sl.Index("en-1")
     index.add(texts, [f"t{i}" for i in range(len(texts))])
     for theirs, ours in zip(found, index.search(queries, k=K, score="cosine"), strict=True):
         assert [id for id, _ in theirs] == [hit.id for hit in ours]

@@ -12,6 +12,11 @@ import pytest
 import sparselift as sl
 
 
+def as_in_a_terminal():
+    """A job in the background inherits that Ctrl-C is ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.fixture
 def run(connect):
     with ExitStack() as stack:
@@ -19,7 +24,9 @@ def run(connect):
         def launch(*arguments):
             command = [sys.executable, "-m", "sparselift", "label", *map(str, arguments)]
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-            process = stack.enter_context(subprocess.Popen(command, **pipes))
+            process = stack.enter_context(
+                subprocess.Popen(command, preexec_fn=as_in_a_terminal, **pipes)
+            )
             stack.callback(process.kill)
             return process, connect(process.stdout.readline().strip())
 
@@ -38,8 +45,8 @@ def test_a_kill_loses_nothing_and_ctrl_c_writes_the_results(run, cli, tickets, t
     process, user = run(tickets)
     assert user.sizes() == sizes
     process.send_signal(signal.SIGINT)
-    said = process.communicate()[1]
-    assert process.returncode == 0
+    said = process.communicate(timeout=300)[1]
+    assert process.returncode == 0, said
     assert "Rows labelled so far: 12." in said
     assert "12 of 140 rows have a label." in said
     assert set(sl.load(tmp_path / "tickets.labelled.model").classes_) == set(sizes)

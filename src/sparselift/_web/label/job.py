@@ -1,5 +1,6 @@
 """Work that is done again, on a thread of its own, whenever what it reads has changed."""
 
+import atexit
 import threading
 import time
 from collections.abc import Callable
@@ -20,7 +21,9 @@ class Job:
         self._state = threading.Condition()
         self._wanted = self._running = self._stopped = False
         self.problem: str | None = None
-        threading.Thread(target=self._loop, daemon=True).start()
+        self._thread = threading.Thread(target=self._loop, daemon=True)
+        atexit.register(self._finish)
+        self._thread.start()
 
     @property
     def busy(self) -> bool:
@@ -44,11 +47,17 @@ class Job:
             self._stopped = True
             self._state.notify_all()
 
+    def _finish(self) -> None:
+        """A thread that is cut off inside C++ as the interpreter ends would abort the process."""
+        self.stop()
+        self._thread.join()
+
     def _loop(self) -> None:
         while True:
             with self._state:
                 self._state.wait_for(lambda: self._wanted or self._stopped)
                 if self._state.wait_for(lambda: self._stopped, _SECONDS_TO_YIELD):
+                    atexit.unregister(self._finish)
                     return
                 self._wanted, self._running = False, True
             start = time.monotonic()
