@@ -16,7 +16,13 @@ _IDIOMATIC = 0.35  # A phrase is shown whole if its own code is so long. A typic
 
 
 def explain(
-    model: Model, texts: list[str], label: int | None, n_jobs: int, top: int | None = None
+    model: Model,
+    texts: list[str],
+    label: int | None,
+    n_jobs: int,
+    top: int | None = None,
+    *,
+    with_concepts: bool = True,
 ) -> list[Explanation]:
     """Explain the class at position ``label``, or else the likeliest of each text."""
     visible = model.visible(texts)
@@ -25,7 +31,9 @@ def explain(
     explanations = []
     for i, at in enumerate(chosen):
         column, sign = model.column(at)
-        words, others, concepts = _shares(model, texts[i], visible[i], column, sign, top)
+        words, others, concepts = _shares(
+            model, texts[i], visible[i], column, sign, top, with_concepts
+        )
         sums = sign * float(scores[i, column]), sign * float(model.bias[column])
         explanations.append(
             Explanation(
@@ -42,7 +50,13 @@ def explain(
 
 
 def _shares(
-    model: Model, text: str, visible: str, column: int, sign: int, top: int | None
+    model: Model,
+    text: str,
+    visible: str,
+    column: int,
+    sign: int,
+    top: int | None,
+    with_concepts: bool,
 ) -> tuple[tuple[Word, ...], float, tuple[Concept, ...]]:
     """The ``top`` weightiest words and phrases, or all; the rest's weight; and the concepts."""
     features, translator = model.features, model.translator
@@ -63,7 +77,8 @@ def _shares(
         shown[np.argpartition(-np.abs(weights), top)[top:]] = False
 
     concept_of, k = features.concept_of_row, max(features.n_concepts, 1)
-    totals, (owners, rows, shares) = model.engine.by_concept(chars, column, shown[unit_of])
+    wanted = chars if with_concepts else chars[:0]  # They take another pass over the text.
+    totals, (owners, rows, shares) = model.engine.by_concept(wanted, column, shown[unit_of])
     cells, merged = np.unique(unit_of[owners] * k + concept_of[rows], return_inverse=True)
     behind = _behind(features, *np.divmod(cells, k), sign * np.bincount(merged, shares), weights)
     words = []

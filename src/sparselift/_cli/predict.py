@@ -84,7 +84,13 @@ def predict(
 
     def answer(batch: "Batch", model: "Model", jobs: int) -> Answers:
         decisions = list(model.decide(batch.texts, min_confidence, top, jobs))
-        why = explain_texts(model, batch.texts, None, jobs, listed) if explain else None
+        why = (
+            explain_texts(
+                model, batch.texts, None, jobs, listed, with_concepts=as_json or on_terminal
+            )
+            if explain
+            else None
+        )
         return Answers(batch, decisions, top, why)
 
     with (
