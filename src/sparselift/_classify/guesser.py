@@ -10,6 +10,7 @@ from sparselift._classify.folds import NEVER
 from sparselift._classify.guesses import Guess
 from sparselift._classify.one_vs_rest import OneVsRest
 from sparselift._classify.problem import ALL_ROWS, Problem, Setting
+from sparselift._classify.recipe import SOFTMAX_SLOPE, SOFTMAX_VARIANCE, SVM_SLOPE, SVM_VARIANCE
 from sparselift._classify.softmax import Softmax
 from sparselift._classify.train import Training
 from sparselift._kernels.svm import Design
@@ -65,12 +66,11 @@ class Guesser:
         design = Design(known.indptr.astype(np.int64), known.indices.astype(np.uint32), known.data)
         priors = np.zeros(width, np.uint8), np.ones(width, np.float32)
         problem = Problem(design, *priors, width, self.members, self.costs, self.folds)
-        # The variances and slopes are those of a small set's ``Recipe``.
         if self._several:
-            weights = OneVsRest(problem).weights(Setting((2.0,), 0), fold, lambda: None, 1)
-            return expit(3.5 * rows @ weights)
-        weights = Softmax(problem).weights(Setting((30.0,), 0), fold, lambda: None, 1)
-        return softmax(1.3 * rows @ weights, axis=1)
+            weights = OneVsRest(problem).weights(Setting((SVM_VARIANCE,), 0), fold, lambda: None, 1)
+            return expit(SVM_SLOPE * rows @ weights)
+        weights = Softmax(problem).weights(Setting((SOFTMAX_VARIANCE,), 0), fold, lambda: None, 1)
+        return softmax(SOFTMAX_SLOPE * rows @ weights, axis=1)
 
     def _spread(self, chances: Float32Array, fold: int, n_jobs: int) -> Float32Array:
         chances, used = chances.copy(), np.flatnonzero(self.folds != fold)

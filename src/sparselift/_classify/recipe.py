@@ -12,6 +12,9 @@ from sparselift._codes.codes import Codes
 from sparselift._types import BoolArray
 
 BAYES = 0.8
+# For rows of about unit length: each solver's prior variance, and the slope that its scores need.
+SOFTMAX_VARIANCE, SOFTMAX_SLOPE = 30.0, 1.3
+SVM_VARIANCE, SVM_SLOPE = 2.0, 3.5
 _MANY_CLASSES, _SMALL_CLASS = 12, 50
 
 
@@ -43,10 +46,11 @@ def recipe_for(targets: BoolArray, exclusive: bool, codes: Codes | None) -> Reci
     if regime < Regime.MANY:
         strength = 0.55 if many else 0.2 if n_columns == 1 else 0.25
         return Recipe(
-            blocks, OneVsRest, Setting(tuple(strength * start), 0 if many else BAYES), 3.5
+            blocks, OneVsRest, Setting(tuple(strength * start), 0 if many else BAYES), SVM_SLOPE
         )
     # From a text or two, only the sentence's own sum carries over to new texts.
     start[[block.kind not in ("bias", "sentence") for block in blocks]] *= min(1, class_size / 5)
     if exclusive:  # The fewer the texts, the more the penalty shrinks the scores.
-        return Recipe(blocks, Softmax, Setting(tuple(30 * start), 0), 1.3 + many / class_size)
-    return Recipe(blocks, OneVsRest, Setting(tuple(2 * start), 0), 3.5)
+        slope = SOFTMAX_SLOPE + many / class_size
+        return Recipe(blocks, Softmax, Setting(tuple(SOFTMAX_VARIANCE * start), 0), slope)
+    return Recipe(blocks, OneVsRest, Setting(tuple(SVM_VARIANCE * start), 0), SVM_SLOPE)
