@@ -5,9 +5,30 @@ import signal
 import socket
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 INTERRUPTED = 130
 _SECONDS_TO_TIDY_UP = 0.8
+_last_words: list[Callable[[], None]] = []
+
+
+@contextmanager
+def if_cut_short(tell: Callable[[], None]) -> Iterator[None]:
+    """Call ``tell`` once if the block fails, or if the process is ended inside it."""
+    _last_words.append(tell)
+    try:
+        yield
+    except BaseException:
+        _say_last_words()
+        raise
+    finally:
+        _last_words.clear()
+
+
+def _say_last_words() -> None:
+    with suppress(IndexError):  # There are none, or the other thread has taken them.
+        _last_words.pop()()
 
 
 def stop_promptly() -> None:
@@ -22,6 +43,7 @@ def stop_promptly() -> None:
                 time.sleep(_SECONDS_TO_TIDY_UP)
                 if os.isatty(2):  # A progress line hides the cursor.
                     os.write(2, b"\x1b[?25h\n")
+                _say_last_words()
                 os._exit(INTERRUPTED)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -13,6 +13,7 @@ import typer
 import sparselift as sl
 from sparselift._cli.cluster import Scheduler, Workers
 from sparselift._cli.inputs import Reading, reads
+from sparselift._cli.interrupt import if_cut_short
 from sparselift._cli.lift_corpus import lift_corpus
 from sparselift._cli.terminal import AsJson, Jobs, Seed, announce_compiling, say, show, show_json
 from sparselift._errors import OptionError
@@ -139,13 +140,17 @@ def lift(
     find_device(device, spread=scheduler is not None or workers is not None)
     announce_compiling()
 
+    def offer_to_resume() -> None:
+        if checkpoint and checkpoint.exists() and not resume:
+            say(f"The work so far is in {checkpoint}. To go on, add --resume.")
+
     with (
         connect(scheduler, workers, jobs) as client,
         _open(vectors, words, limit, distil, checkpoint and checkpoint.parent) as table,
     ):
         say(f"Read {len(table):,} words of {table.matrix.shape[1]:,} dimensions.")
         started = time.perf_counter()
-        try:
+        with if_cut_short(offer_to_resume):
             codes = sl.lift(
                 table,
                 n_concepts=concepts,
@@ -162,10 +167,6 @@ def lift(
             )
             seconds = time.perf_counter() - started
             codes.save(output)
-        except BaseException:
-            if checkpoint and checkpoint.exists() and not resume:
-                say(f"The work so far is in {checkpoint}. To go on, add --resume.")
-            raise
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
 
