@@ -127,10 +127,12 @@ def test_ctrl_c_inside_a_kernel_is_still_a_keyboard_interrupt():
 def test_ctrl_c_ends_a_call_that_python_cannot_break_into():
     script = (
         "import hashlib, os, signal, threading\n"
-        "from sparselift._cli.interrupt import stop_promptly\n"
+        "from sparselift._cli.interrupt import if_cut_short, stop_promptly\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "stop_promptly()\n"
         "threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()\n"
-        "hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)"
+        "with if_cut_short(lambda: print('last words', flush=True)):\n"
+        "    hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)"
     )
-    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 130
+    done = subprocess.run([sys.executable, "-c", script], timeout=60, capture_output=True)
+    assert (done.returncode, done.stdout) == (130, b"last words\n")

@@ -81,7 +81,7 @@ def _discover(_: Path) -> None:
 
 def _search(file: Path) -> None:
     index = Index()
-    index.add([f"{text} {number}" for text in _TEXTS for number in range(30)])  # With a sketch.
+    index.add([f"{text} {number}" for text in _TEXTS for number in range(30)])
     index.add(_TEXTS, _TEXTS)
     index.save(file)
     for each in (index, load(file)):
@@ -91,8 +91,9 @@ def _search(file: Path) -> None:
     small = Index()
     small.add(_TEXTS * 2)
     small.duplicate_groups()
+    # Only a very large index calls these from Python.
     best = heaps.empty_heaps(np.zeros(0, np.float32), 1)
-    heaps.merge(best, best)  # Only a very large index reaches this.
+    heaps.merge(best, best)
 
 
 def _lift(file: Path) -> None:

@@ -4,7 +4,7 @@ import scipy.sparse as sp
 
 import sparselift as sl
 from sparselift._codes.phrases import Phrases
-from sparselift._search import arrange, retrieve, segment, sketch
+from sparselift._search import arrange, ranking, segment
 
 STEMS = ["walk", "talk", "jump", "paint", "print", "cook", "look", "park", "plant", "hunt"]
 WORDS = [".", "the", "a", *(stem + end for end in ("", "s", "ed") for stem in STEMS)]
@@ -21,7 +21,7 @@ def codes():
 
 @pytest.fixture(scope="session")
 def trained():
-    """Codes with phrases, and with more concepts than a sketch has axes."""
+    """Codes with phrases."""
     rng = np.random.default_rng(0)
     pairs = np.argwhere(rng.random((len(WORDS), len(WORDS))) < 0.4).astype(np.int32)
     matrix = sp.random(len(WORDS) + len(pairs), 150, 0.06, "csr", np.float32, rng)
@@ -30,11 +30,11 @@ def trained():
 
 
 @pytest.fixture
-def sketches(monkeypatch):
-    """Every segment is treated as a large one: it has a sketch, and shares its products."""
-    monkeypatch.setattr(sketch, "FEWEST_TEXTS", 1)
-    monkeypatch.setattr(retrieve, "_MANY_TEXTS", 0)
-    monkeypatch.setattr(segment, "_MOST_COPIED", 0)
+def as_if_large(monkeypatch):
+    """Segments share their products, threads share the segments, and no text stays decoded."""
+    monkeypatch.setattr(ranking, "_ROWS_FOR_SHARING", 0)
+    monkeypatch.setattr(ranking, "_ROWS_FOR_THREADS", 0)
+    monkeypatch.setattr(segment, "_FEW_BYTES", 0)
 
 
 @pytest.fixture(scope="session")

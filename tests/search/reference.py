@@ -103,7 +103,7 @@ class Index:
         for a, b in pairwise(word for word in found if self.version > 1 and word.kind != "whole"):
             yield ("pair", stem(a.spelling), stem(b.spelling)), a, b
 
-    def vector(self, text):
+    def vector(self, text, query=False):
         codes, tokens = self.codes, re.findall(r"\w+|\S", text.lower())
         rows = {codes.words.index(token) for token in tokens if token in codes.words}
         rows |= {self.row(word) for word in self.words(text) if word.kind != "whole"} - {None}
@@ -111,10 +111,10 @@ class Index:
         if not codes.phrases:
             return unit(sum((self.rarity(row, 100) * table[row] for row in rows), 0 * table[0]))
         lengths = np.linalg.norm(table[len(codes) :], axis=1)
-        strong = lengths >= np.quantile(lengths, 0.8, method="lower")
+        strong = lengths >= np.quantile(lengths, 0 if query else 0.8, method="lower")
         said = set(map(" ".join, pairwise(tokens)))
         rows |= {len(codes) + at for at in np.flatnonzero(strong) if codes.phrases[at] in said}
-        return unit(table[list(rows)].sum(axis=0))
+        return unit(table[list(rows)].sum(axis=0) ** (0.75 if query else 1))
 
     def scores(self, query, share, common):
         boosts, bags = BOOSTS[self.version], self.bags
@@ -167,14 +167,20 @@ class Index:
                 bm25 += weight * times * 2.5 / (times + norm)
         if total and share < 1:
             share *= 1 - uncoded / total
-        return (1 - share) * bm25 / (total or 1) + share * self.vectors @ self.vector(query)
+        return (1 - share) * bm25 / (total or 1) + share * self.vectors @ self.vector(
+            query, query=True
+        )
 
 
 def similarities(codes, texts):
     bags = [Counter(map(stem, words(text))) for text in texts]
-    weights = {term: idf(term, bags) for term in set().union(*bags)}
+    plain, rarities, root = Index(codes, [[text] for text in texts]), {}, len(texts) ** 0.5
+    for word in (word for text in texts for word in analysed(text)):
+        rarities.setdefault(stem(word.spelling), []).append(plain.rarity(plain.row(word), 100))
+    least = np.log(1 + (len(texts) - root + 0.5) / (root + 0.5))
+    weights = {term: max(idf(term, bags), least * min(own)) for term, own in rarities.items()}
     stems = unit(np.array([[bag[term] * weights[term] for term in weights] for bag in bags]))
-    lifted = Index(codes, [[text] for text in texts]).vectors
+    lifted = plain.vectors
     both = np.outer(lifted.any(axis=1), lifted.any(axis=1))
     return np.where(both, (stems @ stems.T + lifted @ lifted.T) / 2, stems @ stems.T)
 

@@ -70,6 +70,16 @@ def test_opposites_are_not_duplicates(first, second, same):
     assert len(index.duplicates(threshold=0.8)) == same
 
 
+def test_a_template_that_fills_the_index_is_one_group():
+    template = (
+        "Dear customer, your order {} has left our warehouse and should arrive within three "
+        "working days. You can follow the parcel on our website. If nobody is at home, the "
+        "courier will leave a card. Thank you for shopping with us."
+    )
+    index = built([*map(template.format, range(1500)), "Order 1 is late", "Order 2 is late"])
+    assert index.duplicate_groups() == [list(range(1500))]
+
+
 def test_only_texts_that_pass_the_filter_are_paired(codes):
     index = sl.Index(codes)
     assert index.duplicates() == []

@@ -14,7 +14,7 @@ SAVED = Path(__file__).parent.parent / "saved/tickets-1.index"
 
 
 @pytest.fixture
-def index(codes, make_texts, small_segments, sketches):
+def index(codes, make_texts, small_segments):
     index = sl.Index(codes)
     texts = [*make_texts(99, 0), "naïve \ud800 📦\x00 walk"]
     ids = [n if n % 2 else f"é{n}" for n in range(100)]
@@ -158,9 +158,7 @@ def test_no_wrong_array_reaches_a_kernel(path):
     for name in (name for name in saved.arrays if name.startswith("segment.0.")):
         array, others = saved.arrays[name], {k: v for k, v in saved.arrays.items() if k != name}
         faults = [{}, {name: array[1:]}]
-        if not name.endswith(
-            (".keys", ".counts", ".sketch.values", ".axes", ".steps", ".residuals")
-        ):
+        if not name.endswith((".keys", ".counts")):
             worst = -1 if array.dtype.kind == "f" else np.iinfo(array.dtype).max
             faults.append({name: np.full_like(array, worst)})
         for fault in faults:

@@ -7,7 +7,7 @@ import sparselift as sl
 from benchmarks import searching_peers, searching_sets
 from sparselift._kernels import rank
 from sparselift._kernels.spelling import exact_keys
-from sparselift._search import arrange, explain, retrieve
+from sparselift._search import explain, ranking
 from sparselift._search.analysis import Analyser
 from sparselift._search.scoring import SCORES, Blend
 from sparselift._text.tokens import pack
@@ -69,22 +69,24 @@ def test_a_query_alone_gets_what_it_gets_in_a_batch(trained, make_texts, score):
     assert alone == index.search(queries, score=score)
 
 
-@pytest.mark.parametrize("k", [1, 10])
-def test_sketches_change_no_result(trained, make_texts, monkeypatch, request, k):
-    texts, queries = make_texts(1000, 0), make_texts(100, 1)
-    expected = built(texts, trained).search(queries, k=k)
-    request.getfixturevalue("sketches")
-    monkeypatch.setattr(arrange, "_MOST_CHARS", 400 * arrange._LEAST_CHARS)
-    index = built(texts, trained)
-    assert 0.01 < index._snapshot.segments[0].sketch.residuals.mean() < 0.6
-    assert index.search(queries, k=k) == expected
-    assert [index.search([query], k=k)[0] for query in queries] == expected
+@pytest.mark.parametrize("score", SCORES)
+def test_a_large_index_gives_what_a_small_one_would(trained, make_texts, request, score):
+    texts, queries = make_texts(300, 0), make_texts(70, 1)
+    expected = built(texts, trained).search(queries, score=score)
+    request.getfixturevalue("as_if_large")
+    request.getfixturevalue("small_segments")
+    index = built(texts, trained, n_jobs=3)
+    assert index.search(queries, score=score) == expected
+    for size in (1, 3, 20):
+        assert index.search(queries[:size], score=score) == expected[:size]
 
 
-def test_threads_that_share_out_the_segments_agree_with_one(codes, make_texts):
-    index = built(make_texts(1000, 0) * (2 * retrieve.MOST_TEXTS // 1000 + 1), codes, n_jobs=1)
-    queries = make_texts(5, 1)
+def test_threads_that_share_out_the_segments_agree_with_one(
+    codes, make_texts, small_segments, monkeypatch
+):
+    index, queries = built(make_texts(100, 0) * 3, codes, n_jobs=1), make_texts(20, 1)
     expected = index.search(queries, k=200)
+    monkeypatch.setattr(ranking, "_ROWS_FOR_THREADS", 0)
     index.n_jobs = 3
     assert index.search(queries, k=200) == expected
     assert [index.search([query], k=200)[0] for query in queries] == expected

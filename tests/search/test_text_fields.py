@@ -15,7 +15,7 @@ def documents(make_texts):
 
 
 @pytest.fixture
-def index(trained, documents, sketches):
+def index(trained, documents):
     index = sl.Index(trained, text_fields=WEIGHTS)
     index.add(documents)
     return index

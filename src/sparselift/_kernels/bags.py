@@ -107,7 +107,7 @@ def list_rows(
 
 
 @inner
-def expect_code(codes: WeightedCodes, row: int) -> None:
+def _expect_code(codes: WeightedCodes, row: int) -> None:
     """Start to load a row of the codes."""
     for entry in range(codes.indptr[row], codes.indptr[row + 1], 16):
         prefetch_at(codes.concepts, entry)
@@ -115,22 +115,19 @@ def expect_code(codes: WeightedCodes, row: int) -> None:
 
 
 @inner
-def add_bag(
-    bags: Bags, text: int, codes: WeightedCodes, vectors: Float32Array, column: int, width: int
-) -> None:
-    """Add a text's vector to a column of ``vectors``, a flat matrix of this width."""
+def add_bag(bags: Bags, text: int, codes: WeightedCodes, vector: Float32Array) -> None:
+    """Add a text's vector to a dense one."""
     for at in range(bags.starts[text], bags.stops[text]):
-        expect_code(codes, bags.rows[at])
+        _expect_code(codes, bags.rows[at])
     for at in range(bags.starts[text], bags.stops[text]):
         row = bags.rows[at]
         weight = codes.weights[row]
         for entry in range(np.uint64(codes.indptr[row]), np.uint64(codes.indptr[row + 1])):
-            cell = np.uint64(codes.concepts[entry] * width + column)
-            vectors[cell] += weight * codes.values[entry]
+            vector[np.uint32(codes.concepts[entry])] += weight * codes.values[entry]
 
 
 @inner
-def take_square(vector: Float32Array) -> float:
+def _take_square(vector: Float32Array) -> float:
     """The squared length of a vector, which is then cleared."""
     total = zero = zeros(PADDING)
     for at in range(0, len(vector), width_of(zero)):
@@ -150,18 +147,9 @@ def squared_lengths(bags: Bags, codes: WeightedCodes, together: int) -> Float32A
     vector = np.zeros(codes.n_concepts, np.float32)
     for text in range(len(squares)):
         for bag in range(text * together, (text + 1) * together):
-            add_bag(bags, bag, codes, vector, 0, 1)
-        squares[text] = take_square(vector)
+            add_bag(bags, bag, codes, vector)
+        squares[text] = _take_square(vector)
     return squares
-
-
-@kernel
-def dense_vectors(bags: Bags, codes: WeightedCodes) -> Float32Array:
-    """A row for each bag."""
-    vectors = np.zeros((len(bags.starts), codes.n_concepts), np.float32)
-    for text in range(len(vectors)):
-        add_bag(bags, text, codes, vectors[text], 0, 1)
-    return vectors
 
 
 @kernel

@@ -79,6 +79,33 @@ def load(_: Any, like: Any, array: Any, at: Any) -> Any:
 
 
 @_intrinsic
+def gather(_: Any, like: Any, array: Any, indices: Any, at: Any) -> Any:
+    """``array[indices[at:]]``. By single loads, since many CPUs' own gather is no faster."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        values = context.make_array(array)(context, builder, args[1]).data
+        places = builder.gep(context.make_array(indices)(context, builder, args[2]).data, [args[3]])
+        lanes = args[0]
+        for own in map(_INT32, range(like.width)):
+            place = builder.zext(builder.load(builder.gep(places, [own])), _INT64)
+            lanes = builder.insert_element(lanes, builder.load(builder.gep(values, [place])), own)
+        return lanes
+
+    return like(like, array, indices, types.intp), build
+
+
+def _broadcast(builder: Any, value: Any, like: Any) -> Any:
+    first = builder.insert_element(like.type(None), value, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, like.type.count)(None))
+
+
+@_intrinsic
+def filled(_: Any, like: Any, value: Any) -> Any:
+    """The value in every lane."""
+    return like(like, types.float32), lambda _, b, __, args: _broadcast(b, args[1], args[0])
+
+
+@_intrinsic
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     """Write the lanes to ``array.flat[at:]``."""
 
@@ -126,9 +153,7 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 @_intrinsic
 def _scale(_: Any, value: Any, lanes: Any) -> Any:
     def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        first = builder.insert_element(args[1].type(None), args[0], _INT32(0))
-        spread = builder.shuffle_vector(first, first, ir.VectorType(_INT32, lanes.width)(None))
-        return builder.fmul(spread, args[1], flags=["contract"])
+        return builder.fmul(_broadcast(builder, *args), args[1], flags=["contract"])
 
     return lanes(types.float32, lanes), build
 

@@ -129,7 +129,7 @@ def near_pairs(
                 if lengths[text] > 0 and lengths[other] > 0:
                     if not lifted:
                         vector[:], lifted = 0, True
-                        add_bag(bags, text, codes, vector, 0, 1)
+                        add_bag(bags, text, codes, vector)
                     product = 0.0
                     for row in bags.rows[bags.starts[other] : bags.stops[other]]:
                         product += product_with(row, codes, vector)

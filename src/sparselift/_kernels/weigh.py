@@ -26,10 +26,6 @@ class Boosts(NamedTuple):
 
 class Weights(NamedTuple):
     terms: Float32Array
-    live: Int32Array
-    """The terms whose weight is above zero."""
-    queries: Int32Array
-    """The query that each term is in."""
     shares: Float32Array
     """The concepts' share of each query's score."""
     unmatched: Int32Array
@@ -73,10 +69,8 @@ def weigh(
     accents and the digits of a number.
     """
     n_queries, n_unmatched = len(found.starts) - 1, 0
-    weights, queries = np.zeros(len(found.keys), np.float32), np.empty(len(found.keys), np.int32)
     shares, unmatched = np.empty(n_queries, np.float32), np.empty(len(columns), np.int32)
-    live, n_live = np.empty(len(weights), np.int32), 0
-    of_word = np.empty(len(columns), np.float64)
+    weights, of_word = np.zeros(len(found.keys), np.float32), np.empty(len(columns), np.float64)
     for query in range(n_queries):
         start, stop = found.starts[query], found.starts[query + 1]
         total = uncoded = heaviest = 0.0
@@ -86,7 +80,7 @@ def weigh(
         for term in range(start, stop):
             kind, word = found.columns[term, KIND], found.columns[term, LAST]
             row, flags = columns[word, words.ROW], columns[word, words.FLAGS]
-            frequency, weight, queries[term] = frequencies[term], 0.0, query
+            frequency, weight = frequencies[term], 0.0
             literal = row < 0 or (boosts.literal_numbers and flags & words.DIGITS > 0)
             if kind == terms.STEM:
                 stem_frequency, accents_matter = frequency, False
@@ -131,6 +125,4 @@ def weigh(
         scale = (K1 + 1) * (1 - shares[query]) / total
         for term in range(start, stop):
             weights[term] *= scale * (weights[term] >= boosts.least * heaviest)
-            live[n_live] = term
-            n_live += weights[term] > 0
-    return Weights(weights, live[:n_live], queries, shares, unmatched[:n_unmatched])
+    return Weights(weights, shares, unmatched[:n_unmatched])

@@ -6,16 +6,16 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-import scipy.sparse as sp
 import Stemmer
 
 from sparselift._checks import one_of
 from sparselift._codes.codes import Codes
 from sparselift._kernels import bags, keys, match, scan, terms, words
-from sparselift._kernels.bags import Bags, WeightedCodes
+from sparselift._kernels.bags import Bags
+from sparselift._search.code_table import CodeTable, without_weak_phrases
 from sparselift._search.foreign import Glossed
 from sparselift._text.tokens import character_table, tokenise
-from sparselift._types import BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt32Array
+from sparselift._types import Float64Array, Int32Array, Int64Array, IntArray, UInt32Array
 
 VERSION = 2
 
@@ -25,7 +25,6 @@ VERSION = 2
 COMMON = 100
 _FAMILIAR = 10_000
 _FULL_TABLE = 5000
-_WEAK_PHRASES = 0.8  # The fraction, by length, that only slows a search: they change no accuracy.
 _NOTHING = np.frombuffer(b"", np.uint32)
 
 _STEMMERS = {
@@ -86,7 +85,7 @@ class Analyser:
         self.trained = codes._phrases is not None
         self.n_rows = len(codes) + (len(codes._phrases.pairs) if codes._phrases else 0)
         self._phrases = codes._phrases.table if codes._phrases else keys.empty_table(0)
-        self._weighted: dict[str, WeightedCodes] = {}
+        self._tables: dict[str, CodeTable] = {}
 
     def analyse(self, texts: list[str], *, query: bool = False, glosses: bool = True) -> Analysed:
         """On the calling thread. ``glosses`` adds each foreign text's, with multilingual codes."""
@@ -129,7 +128,7 @@ class Analyser:
             found,
             self._phrases,
             len(self.codes),
-            self.weighted("concepts").weights,
+            self.table("concepts", query=query).by_row.weights,
         )
         if foreign:
             foreign.point_back(found, rows[1])
@@ -165,34 +164,23 @@ class Analyser:
         parts = rarity, rarity * self.familiarity(rows)
         return np.array([np.bincount(owner, part, count) for part in parts], float)
 
-    def weighted(self, weighting: str) -> WeightedCodes:
+    def table(self, weighting: str, *, query: bool = False) -> CodeTable:
         """The codes for the default score ("concepts"), as they are ("cosine"), or 0/1 ("binary").
 
         Codes with phrases were trained on sentences, so their lengths already say how much each
         word matters. Others are weighted by rarity. The 0/1 codes have no phrases.
         """
-        if weighting not in self._weighted:
-            matrix = self.codes.binary if weighting == "binary" else self.codes._entries
-            indptr = np.pad(matrix.indptr, (0, self.n_rows - matrix.shape[0]), "edge")
+        if query and self.trained and weighting == "concepts":
+            weighting = "cosine"
+        if weighting not in self._tables:
             weights = np.ones(self.n_rows, np.float32)
-            if weighting == "concepts" and not self.trained:
-                weights[:] = self.rarity(np.arange(len(weights)))
-            elif weighting == "concepts" and self.codes._phrases:
-                weights[len(self.codes) :] = _strong(self.codes._phrases.matrix)
-            n_concepts = -(-matrix.shape[1] // bags.PADDING) * bags.PADDING
-            self._weighted[weighting] = WeightedCodes(
-                indptr, matrix.indices, matrix.data, weights, n_concepts
-            )
-        return self._weighted[weighting]
-
-
-def _strong(phrases: sp.csr_matrix) -> BoolArray:
-    squares = np.diff(np.append(0, np.cumsum(phrases.data**2, dtype=float))[phrases.indptr])
-    return (
-        squares >= np.quantile(squares, _WEAK_PHRASES, method="lower")
-        if len(squares)
-        else squares > 0
-    )
+            if weighting == "concepts" and self.trained:
+                weights = without_weak_phrases(self.codes)
+            elif weighting == "concepts":
+                weights[:] = self.rarity(np.arange(self.n_rows))
+            matrix = self.codes.binary if weighting == "binary" else self.codes._entries
+            self._tables[weighting] = CodeTable(matrix, weights)
+        return self._tables[weighting]
 
 
 def _stemmed(stemmers: Stemmers, spellings: list[str]) -> list[str]:

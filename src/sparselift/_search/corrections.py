@@ -6,6 +6,7 @@ A word that some text has is never changed, so an exact match always wins.
 from collections.abc import Iterator
 from itertools import pairwise
 from string import ascii_lowercase
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,10 +25,15 @@ _COMMONER = 10  # A word of the codes gives way to one whose rank is so many tim
 _WORDS_AT_ONCE = 256
 
 
-def corrected(
-    queries: Queries, snapshot: Snapshot
-) -> tuple[list[str], dict[int, tuple[Correction, ...]]]:
-    """The queries as they should be read, and the corrections of those that have any."""
+class Respelt(NamedTuple):
+    """A query as it should be read."""
+
+    text: str
+    corrections: tuple[Correction, ...]
+
+
+def corrected(queries: Queries, snapshot: Snapshot) -> dict[int, Respelt]:
+    """The queries that have any corrections, by their positions."""
     found, ranks = queries.found, snapshot.analyser.ranks
     places = queries.weights.unmatched
     if snapshot.analyser.codes._translator is not None:  # A text may have it under another stem.
@@ -45,8 +51,6 @@ def corrected(
         rare = {word: rank_of[word] for word in spellings[part] if rank_of[word] > _RARE}
         in_index, in_codes = _slips(rare, snapshot) if rare else ({}, {})
         readings |= in_codes | dict(_splits(spellings[part], snapshot)) | in_index
-    if not readings:
-        return queries.texts, {}
 
     changes: dict[int, list[tuple[int, int, str]]] = {}
     for word in unmatched:
@@ -56,15 +60,11 @@ def corrected(
                 word[side] - int(found.offsets[query]) for side in (words.START, words.END)
             )
             changes.setdefault(query, []).append((start, end, reading))
-    texts, corrections = list(queries.texts), {}
-    for query, own in changes.items():
-        texts[query], corrections[query] = _rewritten(texts[query], own)
-    return texts, corrections
+    respelt = {query: _rewritten(queries.texts[query], own) for query, own in changes.items()}
+    return {query: each for query, each in respelt.items() if each.corrections}
 
 
-def _rewritten(
-    text: str, changes: list[tuple[int, int, str]]
-) -> tuple[str, tuple[Correction, ...]]:
+def _rewritten(text: str, changes: list[tuple[int, int, str]]) -> Respelt:
     """What is in quotes stays as it is."""
     unquoted = QUOTED.sub(lambda phrase: " " * len(phrase[0]), text)
     pieces, made, done = [], [], 0
@@ -73,7 +73,7 @@ def _rewritten(
             pieces += [text[done:start], reading]
             made.append(Correction(text[start:end], reading))
             done = end
-    return "".join(pieces) + text[done:], tuple(dict.fromkeys(made))
+    return Respelt("".join(pieces) + text[done:], tuple(dict.fromkeys(made)))
 
 
 def _slips(rank_of: dict[str, float], snapshot: Snapshot) -> tuple[dict[str, str], dict[str, str]]:

@@ -4,20 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparselift._kernels import bags, terms, words
+from sparselift._kernels import bags, products, terms, words
 from sparselift._search.analysis import Analysed, owners, ranges
+from sparselift._search.layout import inverse_lengths, unit_scales
 from sparselift._search.results import Hit
 from sparselift._search.scoring import SCORES, Blend, Queries
-from sparselift._search.segment import inverse_lengths, places_in, unit_scales
+from sparselift._search.segment import places_in
 from sparselift._search.snapshot import Snapshot
-from sparselift._types import FloatArray, Int64Array, IntArray
+from sparselift._types import Float32Array, FloatArray, Int64Array, IntArray
 
 
 class Entries(NamedTuple):
     """The terms and the rows of the codes of some strings, in the order in which they are written.
 
     A score is a sum over pairs of a query's entry and a text's: the product of their factors, times
-    1 for the same term, or times the product of their codes.
+    1 for the same term, or times the product of their codes and the query's gains.
     """
 
     strings: Int64Array
@@ -34,6 +35,8 @@ class Credit(NamedTuple):
     """Of one query. Its hits have a string for each text field."""
 
     query: Entries
+    gains: Float32Array
+    """What the query's weight in each concept is multiplied by, once its codes are added up."""
     hits: Entries
     offsets: Int64Array
     """Where each of the hits' strings starts, as their spans count."""
@@ -45,18 +48,18 @@ class Credit(NamedTuple):
         cls, hits: list[Hit], queries: Queries, query: int, snapshot: Snapshot, blend: Blend
     ) -> "Credit":
         analyser, fields, weighting = snapshot.analyser, snapshot.text_fields, SCORES[blend.score]
-        codes, n_rows = analyser.weighted(weighting), analyser.n_rows
+        codes, n_rows = analyser.table(weighting).by_row, analyser.n_rows
 
         own = np.arange(*queries.found.terms.starts[query : query + 2])
         own = own[queries.weights.terms[own] > 0]
         weights = queries.weights.terms[own]
         term_keys, numbers = np.unique(queries.found.terms.keys[own], return_inverse=True)
-        rows, starts, stops = queries.found.bags(weighting)
+        rows, starts, stops = queries.vectors.bags
         bag = bags.Bags(rows, starts[query : query + 1], stops[query : query + 1])
-        vector, scale = bags.dense_vectors(bag, codes)[0], queries.weights.shares[query : query + 1]
-        if weighting != "binary":
-            scale = scale * inverse_lengths(bags.squared_lengths(bag, codes, 1))
-        asked = _entries(queries.found, own, 0 * own, n_rows + numbers, weights, bag, scale)
+        summed, vector = products.dense_vectors(queries.vectors, query)
+        gains = np.divide(vector, summed, out=np.zeros_like(vector), where=summed > 0)
+        counted = np.array([float(gains.any())])
+        asked = _entries(queries.found, own, 0 * own, n_rows + numbers, weights, bag, counted)
         asked = asked._replace(spans=asked.spans - queries.found.offsets[query])
 
         found = analyser.analyse(fields.parts([hit.text for hit in hits], [h.fields for h in hits]))
@@ -80,13 +83,12 @@ class Credit(NamedTuple):
         entries = _entries(found, shared, strings, n_rows + places, factors, held, scales)
 
         coded = entries.features < n_rows
-        products = np.append(np.bincount(numbers, weights), 0.0)[
-            (entries.features - n_rows).clip(-1)
-        ]
+        added = np.append(np.bincount(numbers, weights), 0.0)[(entries.features - n_rows).clip(-1)]
         rows = entries.features[coded].astype(np.int32)
-        products[coded] = scale * bags.products_with(rows, codes, vector)
-        by_field = np.bincount(entries.strings, products * entries.factors, len(scales))
-        return cls(asked, entries, found.offsets, by_field.astype(float).reshape(-1, fields.count))
+        added[coded] = bags.products_with(rows, codes, vector)
+        by_string = np.bincount(entries.strings, added * entries.factors, len(scales))
+        by_field = by_string.astype(float).reshape(-1, fields.count)
+        return cls(asked, gains, entries, found.offsets, by_field)
 
 
 def _entries(

@@ -71,7 +71,7 @@ def _links(
     prefixes = Prefixes(
         starts, starts[:-1].copy(), np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
     )
-    codes, links = analyser.weighted("concepts"), [np.reshape(copies, (-1, 3))]
+    codes, links = analyser.table("concepts").by_row, [np.reshape(copies, (-1, 3))]
     for part in spans(len(originals), _TEXTS_AT_ONCE):
         found = near_pairs(
             part.start, part.stop, compared, prefixes, codes, threshold, cutoff, leaders
@@ -89,7 +89,7 @@ def _compared(
 
     All pairs among ten thousand replies of "thanks" would not fit in memory.
     """
-    negations, codes = tokenise([_NEGATIONS]).keys, analyser.weighted("concepts")
+    negations, codes = tokenise([_NEGATIONS]).keys, analyser.table("concepts").by_row
 
     def one(batch: slice) -> tuple[Array, ...]:
         found = analyser.analyse(texts[batch])
@@ -97,6 +97,7 @@ def _compared(
         return (
             found.words.keys.copy(),
             found.terms.keys[found.terms.columns[:, terms.KIND] == terms.STEM],
+            analyser.rarity(found.words.columns[:, words.ROW]),
             found.words.columns[:, words.FLAGS] & words.WHOLE == 0,
             np.diff(found.words.starts),
             np.bincount(owner[np.isin(found.words.keys, negations)], minlength=len(held.starts)),
@@ -107,7 +108,7 @@ def _compared(
         )
 
     parts = zip(*map_threads(one, batches(texts), n_jobs), strict=True)
-    spelt, stems, simple, n_words, negated, rows, n_rows, n_different, lengths = map(
+    spelt, stems, rarity, simple, n_words, negated, rows, n_rows, n_different, lengths = map(
         np.concatenate, parts
     )
     starts, row_stops = offsets_of(n_words), n_rows.cumsum()
@@ -118,7 +119,7 @@ def _compared(
             copies.append((first, text, 1.0))
     originals = np.array(list(firsts.values()), np.int64)
 
-    columns, tfidf = _tfidf(stems, starts)
+    columns, tfidf = _tfidf(stems, rarity, starts)
     tfidf, in_order = tfidf[originals], offsets_of(simple)[starts]
     indptr = tfidf.indptr.astype(np.int64)
     compared = Compared(
@@ -134,19 +135,29 @@ def _compared(
     return originals, copies, compared
 
 
-def _tfidf(stems: Int64Array, starts: Int64Array) -> tuple[Array, sp.csr_matrix]:
-    """Each stem's column, the rarest first; and each text's unit row."""
+def _tfidf(
+    stems: Int64Array, rarity: Float64Array, starts: Int64Array
+) -> tuple[Array, sp.csr_matrix]:
+    """Each stem's column, the rarest first; and each text's unit row.
+
+    By IDF alone, a template that fills the index would weigh nothing. So a word weighs at least its
+    rarity in the language times the IDF that it would have in √n of the n texts.
+    """
     distinct, numbers = np.unique(stems, return_inverse=True)
     shape = len(starts) - 1, max(len(distinct), 1)
     counts = sp.csr_matrix((np.ones(len(stems), np.float32), numbers, starts), shape, copy=True)
     counts.sum_duplicates()
-    frequencies = np.bincount(counts.indices, minlength=shape[1])
+    frequencies, least = np.bincount(counts.indices, minlength=shape[1]), np.ones(shape[1])
     column_of = frequencies.argsort(kind="stable").argsort().astype(np.int32)
-    values = (
-        counts.data * np.log1p((shape[0] - frequencies + 0.5) / (frequencies + 0.5))[counts.indices]
-    )
+    np.minimum.at(least, numbers, rarity)  # That of a stem's commonest form.
+    weights = np.maximum(_idf(frequencies, shape[0]), least * _idf(np.sqrt(shape[0]), shape[0]))
+    values = counts.data * weights[counts.indices]
     owner = owners(counts.indptr)
     values /= np.sqrt(np.bincount(owner, values**2))[owner]
     rows = sp.csr_matrix((values, column_of[counts.indices], counts.indptr), shape, np.float32)
     rows.sort_indices()
     return column_of[numbers], rows
+
+
+def _idf(frequencies: Array, n_texts: int) -> Float64Array:
+    return np.log1p((n_texts - frequencies + 0.5) / (frequencies + 0.5))

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from sparselift._kernels.bags import WeightedCodes
 from sparselift._search.analysis import Analyser, ranges
 from sparselift._search.credit import Credit, Entries
 from sparselift._search.results import Hit, Match
-from sparselift._types import FloatArray, IntArray
+from sparselift._types import Float32Array, FloatArray, IntArray
 
 MOST_MATCHES = 1000  # Two long texts have millions.
 MOST_WORDS = 500  # On each side, only those that add most are paired, so that time stays linear.
@@ -25,7 +26,7 @@ class _Words(NamedTuple):
 
     @classmethod
     def of(
-        cls, text: str, entries: Entries, analyser: Analyser, weighting: str, n_terms: int
+        cls, text: str, entries: Entries, codes: WeightedCodes, gains: Float32Array, n_terms: int
     ) -> "_Words":
         numbers: dict[tuple[int, str], int] = {}
         words = np.array(
@@ -37,16 +38,16 @@ class _Words(NamedTuple):
             ],
             np.int64,
         )
-        codes, coded = analyser.weighted(weighting), entries.features < analyser.n_rows
+        n_rows = len(codes.weights)
+        coded = entries.features < n_rows
         rows = entries.features[coded]
         sizes = codes.indptr[rows + 1] - codes.indptr[rows]
         at = ranges(codes.indptr[rows], sizes)
         values = codes.values[at] * np.repeat(entries.factors[coded] * codes.weights[rows], sizes)
+        values *= gains[codes.concepts[at]]
         cells = (
             np.append(np.repeat(words[coded], sizes), words[~coded]),
-            np.append(
-                codes.concepts[at], entries.features[~coded] - analyser.n_rows + codes.n_concepts
-            ),
+            np.append(codes.concepts[at], entries.features[~coded] - n_rows + codes.n_concepts),
         )
         shape = len(numbers), codes.n_concepts + n_terms
         vectors = sp.csr_matrix((np.append(values, entries.factors[~coded]), cells), shape)
@@ -69,16 +70,17 @@ def matches_of(
 ) -> Iterator[tuple[Match, ...]]:
     """Those of each hit, the strongest first."""
     n_terms = int(credit.query.features.max(initial=analyser.n_rows)) + 1 - analyser.n_rows
-    wanted = _Words.of(query, credit.query, analyser, weighting, n_terms)
-    n_fields, n_concepts = credit.by_field.shape[1], analyser.weighted(weighting).n_concepts
+    asked, held = (analyser.table(weighting, query=side).by_row for side in (True, False))
+    wanted = _Words.of(query, credit.query, asked, credit.gains, n_terms)
+    n_fields, even = credit.by_field.shape[1], np.ones_like(credit.gains)
     for first, hit in zip(range(0, len(hits) * n_fields, n_fields), hits, strict=True):
         own = credit.hits.take(slice(*credit.hits.strings.searchsorted([first, first + n_fields])))
         # In a hit's text, a newline follows each field that is not empty.
         newlines = np.cumsum([0, *(np.diff(credit.offsets[first : first + n_fields]) > 0)])
         spans = own.spans + (newlines[own.strings - first] - credit.offsets[first])[:, None]
-        found = _Words.of(hit.text, own._replace(spans=spans), analyser, weighting, n_terms)
+        found = _Words.of(hit.text, own._replace(spans=spans), held, even, n_terms)
         sides = wanted.strongest(found), found.strongest(wanted)
-        yield tuple(_pairs(*sides, n_concepts, analyser.codes.names))
+        yield tuple(_pairs(*sides, held.n_concepts, analyser.codes.names))
 
 
 def _pairs(

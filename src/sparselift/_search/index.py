@@ -170,7 +170,7 @@ class Index:
             if parts:
                 stored = [row | own for row, own in zip(stored, parts, strict=True)]
             self._change(places[places >= 0], Records(checked, rows, stored))
-            highest = max((id for id in checked if isinstance(id, int)), default=-1)
+            highest = max([id for id in checked if type(id) is int], default=-1)
             self._next_id = max(self._next_id, highest + 1)
         return checked
 
@@ -200,9 +200,8 @@ class Index:
         """The document of each id, or None for one that is not in the index."""
         snapshot = self._snapshot
         places = snapshot.locate(as_ids(ids, repeats=True))
-        found = np.unique(places[places >= 0])
-        documents = dict(zip(found.tolist(), map(Document, *snapshot.records(found)), strict=True))
-        return list(map(documents.get, places.tolist()))
+        documents = map(Document, *snapshot.records(places[places >= 0]))
+        return [next(documents) if place >= 0 else None for place in places.tolist()]
 
     def search(
         self,

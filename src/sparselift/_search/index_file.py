@@ -1,4 +1,4 @@
-"""An index in a saved file. Format 1 has analyser 1, one text field, and no sketches."""
+"""An index in a saved file. Format 1 has analyser 1 and one text field."""
 
 from importlib.metadata import version
 from typing import Any
@@ -7,12 +7,10 @@ import numpy as np
 
 from sparselift._codes.codes import Codes
 from sparselift._errors import OptionError
-from sparselift._kernels.rank import AXES, LANES, Sketch
 from sparselift._kernels.terms import Postings
 from sparselift._search.analysis import VERSION, Analyser
 from sparselift._search.fields import Column
-from sparselift._search.segment import MOST_TEXTS, Segment, localise
-from sparselift._search.sketch import NO_SKETCH
+from sparselift._search.segment import MOST_TEXTS, Segment
 from sparselift._search.snapshot import Snapshot
 from sparselift._search.text_fields import TextFields
 from sparselift._store import store
@@ -65,15 +63,13 @@ def _pack(segment: Segment) -> dict[str, Array]:
         "postings.texts": segment.postings.texts,
         "postings.counts": segment.postings.counts,
         "spellings.keys": segment.word_keys,
-        "words": segment.vocabulary[segment.rows],
+        "words": segment.rows,
         "words.sizes": store.narrow(np.diff(start, append=len(segment.rows))),
         "words.bounds": store.narrow((np.array([different, end, borrowed]) - start).ravel()),
         "lengths": segment.lengths,
         "familiar": segment.familiar,
         "squares": segment.squares,
     }
-    if len(segment.sketch.axes):
-        arrays |= {f"sketch.{part}": array for part, array in segment.sketch._asdict().items()}
     strings = {"names": segment.names, "texts": segment.texts, "spellings": segment.words}
     for part, held in (*strings.items(), ("fields", Strings.of(list(segment.columns)))):
         arrays |= store.pack_strings(part, held)
@@ -111,13 +107,11 @@ def _unpack(saved: store.Saved, name: str, analyser: Analyser, fields: TextField
         *_postings(saved, name, count),
         words,
         word_keys,
-        localise(rows),
         rows,
         _bounds(saved, f"{name}.words", n_strings, len(rows)),
         lengths,
         familiar,
         squares,
-        _sketch(saved, f"{name}.sketch", count, analyser.weighted("concepts").n_concepts),
         np.ones(count, bool),
     )
 
@@ -150,15 +144,3 @@ def _bounds(saved: store.Saved, name: str, count: int, total: int) -> Int64Array
         (within <= sizes).all() and (within[0] <= within[1]).all(), f"{name} is out of range"
     )
     return np.insert(within.astype(np.int64), 2, 0, axis=0) + offsets[:-1]
-
-
-def _sketch(saved: store.Saved, name: str, count: int, n_concepts: int) -> Sketch:
-    if not any(f"{name}.{part}" in saved.arrays for part in Sketch._fields):
-        return NO_SKETCH
-    blocks = -(-count // LANES)
-    return Sketch(
-        saved.array(f"{name}.axes", np.float32, n_concepts, AXES),
-        saved.array(f"{name}.steps", np.float32, AXES),
-        saved.array(f"{name}.values", np.int8, blocks, AXES, LANES),
-        saved.array(f"{name}.residuals", np.float32, blocks * LANES),
-    )

@@ -15,6 +15,14 @@ from sparselift._types import BoolArray, Int64Array
 QUOTED = re.compile(r'(?<!\d)["“„]([^"“”„]+)["”“]')
 
 
+def quoted_among(queries: list[str]) -> set[int]:
+    """The positions of those that have a quoted phrase."""
+    joined = "".join(queries)
+    if '"' not in joined and "“" not in joined and "”" not in joined:
+        return set()
+    return {at for at, query in enumerate(queries) if QUOTED.search(query)}
+
+
 def with_phrases(query: str, snapshot: Snapshot, allowed: list[BoolArray]) -> list[BoolArray]:
     """Those of the allowed texts that have every quoted phrase of a query."""
     allowed = list(allowed)

@@ -1,30 +1,27 @@
-"""Run queries over the segments on several threads, and turn the best places into hits."""
+"""Run queries on several threads, and turn the best places into hits."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparselift._kernels import bags, heaps, rank
-from sparselift._kernels.lanes import aligned_zeros
-from sparselift._search.corrections import corrected
+from sparselift._kernels.products import LANES
+from sparselift._search.corrections import Respelt, corrected
 from sparselift._search.credit import Credit
 from sparselift._search.explain import matches_of
-from sparselift._search.quotes import QUOTED, with_phrases
-from sparselift._search.results import Correction, Hit
+from sparselift._search.quotes import quoted_among, with_phrases
+from sparselift._search.ranking import best_places, shares_products
+from sparselift._search.results import Hit
 from sparselift._search.scoring import SCORES, Blend, Queries
-from sparselift._search.segment import MOST_TEXTS
+from sparselift._search.segment import Records
 from sparselift._search.snapshot import Snapshot
 from sparselift._threads import map_threads, thread_count
-from sparselift._types import BoolArray, Float32Array, Int64Array
+from sparselift._types import BoolArray
 
-_FEW_QUERIES = 8  # Fewer are quicker one at a time.
-_MOST_A_JOB = 8 * rank.LANES
-_MANY_TEXTS = MOST_TEXTS  # Several segments, which share the products of their words.
-_NO_MEMO = rank.Memo(np.empty(0, np.float32), np.empty(0, bool))
-_LEAST_SCORE = np.finfo(np.float32).tiny
+_MOST_GROUPS = 16  # In a job. Each job's words are stemmed anew, so a large one is cheaper.
+_MOST_ROWS = 1 << 24  # That a job's groups scan together, so that Ctrl-C is soon seen.
 
 
 class Search(NamedTuple):
@@ -39,43 +36,62 @@ class Search(NamedTuple):
     n_jobs: int
 
     def run(self, texts: list[str]) -> list[list[Hit]]:
-        """A query with a quoted phrase has a filter of its own, so it is a job by itself."""
+        """Queries that need correcting wait for a second round."""
         literal = self.snapshot.analyser.version == 1 or SCORES[self.blend.score] != "concepts"
-        quoted = {at for at, text in enumerate(texts) if not literal and QUOTED.search(text)}
-        if not quoted and len(texts) <= rank.LANES:
-            return self._hits(texts, self.allowed, literal)
+        quoted = set() if literal else quoted_among(texts)
+        correct = self.correct and not literal
+        if quoted or len(texts) > LANES:
+            hits, respelt = self._in_jobs(texts, quoted, correct)
+        else:
+            hits, respelt = self._hits(texts, self.allowed, correct)
+        if respelt:
+            again = self._replace(correct=False).run([each.text for each in respelt.values()])
+            for (at, each), own in zip(respelt.items(), again, strict=True):
+                hits[at] = own
+                _fill(own, "corrections", repeat(each.corrections))
+        return hits
+
+    def _in_jobs(
+        self, texts: list[str], quoted: set[int], correct: bool
+    ) -> tuple[list[list[Hit]], dict[int, Respelt]]:
+        """A query with a quoted phrase has a filter of its own, so it is a job by itself."""
         plain = [at for at in range(len(texts)) if at not in quoted]
-        size = min(_MOST_A_JOB, len(plain) // thread_count(self.n_jobs))
-        size = size if self.snapshot.size <= _MANY_TEXTS else rank.LANES
-        size = max(size // rank.LANES, 1) * rank.LANES
-        jobs = [plain[at : at + size] for at in range(0, len(plain), size)] + [
-            [at] for at in quoted
-        ]
+        even = -(-len(plain) // (LANES * thread_count(self.n_jobs)))
+        groups = min(even, _MOST_GROUPS, _MOST_ROWS // max(self.snapshot.n_rows, 1))
+        size = LANES * (1 if shares_products(self.snapshot) else max(groups, 1))
+        jobs = [plain[at : at + size] for at in range(0, len(plain), size)]
+        jobs += [[at] for at in quoted]
         each = self._replace(n_jobs=1) if len(jobs) > 1 else self
 
-        def run_job(job: list[int]) -> list[list[Hit]]:
+        def run_job(job: list[int]) -> tuple[list[list[Hit]], dict[int, Respelt]]:
             own, allowed = [texts[at] for at in job], self.allowed
             if job[0] in quoted:
                 allowed = with_phrases(own[0], self.snapshot, allowed)
-            return each._hits(own, allowed, literal)
+            return each._hits(own, allowed, correct)
 
         hits: dict[int, list[Hit]] = {}
-        for job, found in zip(jobs, map_threads(run_job, jobs, self.n_jobs), strict=True):
+        respelt: dict[int, Respelt] = {}
+        for job, (found, changed) in zip(
+            jobs, map_threads(run_job, jobs, self.n_jobs), strict=True
+        ):
             hits.update(zip(job, found, strict=True))
-        return [hits[at] for at in range(len(texts))]
+            respelt.update((job[at], own) for at, own in changed.items())
+        return [hits[at] for at in range(len(texts))], respelt
 
-    def _hits(self, texts: list[str], allowed: list[BoolArray], literal: bool) -> list[list[Hit]]:
+    def _hits(
+        self, texts: list[str], allowed: list[BoolArray], correct: bool
+    ) -> tuple[list[list[Hit]], dict[int, Respelt]]:
+        """The hits of each query; none for those that are respelt."""
         snapshot, blend = self.snapshot, self.blend
-        queries = Queries.of(texts, snapshot, blend)
-        corrections: dict[int, tuple[Correction, ...]] = {}
-        if self.correct and not literal and len(queries.weights.unmatched):
-            texts, corrections = corrected(queries, snapshot)
-            queries = Queries.of(texts, snapshot, blend) if corrections else queries
-        scores, places, starts = self._best(queries, allowed)
-        flat = _hits_at(snapshot, scores, places)
+        queries, chosen = Queries.of(texts, snapshot, blend), np.arange(len(texts), dtype=np.int32)
+        respelt = corrected(queries, snapshot) if correct and len(queries.weights.unmatched) else {}
+        if respelt:
+            chosen = np.delete(chosen, list(respelt))
+        scores, places, starts = best_places(
+            queries, chosen, snapshot, blend, allowed, self.k, self.n_jobs
+        )
+        flat = _as_hits(snapshot.records(places), scores.tolist())
         hits = [flat[start:stop] for start, stop in pairwise(starts.tolist())]
-        for query, made in corrections.items():
-            _fill(hits[query], "corrections", repeat(made))
         names = snapshot.text_fields.names
         for query, own in enumerate(hits if self.explain or names else ()):
             if own:
@@ -83,68 +99,9 @@ class Search(NamedTuple):
                 if names:
                     _fill(own, "field", [names[at] for at in credit.by_field.argmax(axis=1)])
                 if self.explain:
-                    weighting = SCORES[blend.score]
-                    _fill(
-                        own,
-                        "matches",
-                        matches_of(texts[query], own, credit, snapshot.analyser, weighting),
-                    )
-        return hits
-
-    def _best(
-        self, queries: Queries, allowed: list[BoolArray]
-    ) -> tuple[Float32Array, Int64Array, Int64Array]:
-        """The scores and places of the hits in order, and where those of each query start."""
-        score, segments, weights = self.blend.score, self.snapshot.segments, queries.weights
-        weighting, shares = SCORES[score], weights.shares
-        codes, own = self.snapshot.analyser.weighted(weighting), queries.found.bags(weighting)
-        floors = np.full(len(shares), _LEAST_SCORE, np.float32)
-        if score == "euclidean":  # The nearest text has the highest 2 q·d − ‖d‖².
-            squares, shares = bags.squared_lengths(own, codes, 1), 2 * shares
-            floors[:] = np.where(squares > 0, -np.inf, np.inf)
-        order = weights.live.take(queries.found.terms.keys.take(weights.live).argsort())
-        cosine = weighting != "binary"
-        norm = self.blend.intercept, self.blend.slope
-        asked = rank.Queries(order, weights.queries, weights.terms, own, shares, cosine, *norm)
-        large = self.snapshot.size > _MANY_TEXTS
-        singly = len(shares) < _FEW_QUERIES and not (large and len(shares) > 1)
-        kernel, width = (rank.rank_singly, 1) if singly else (rank.rank_many, rank.LANES)
-
-        def run(numbers: Sequence[int]) -> heaps.Heaps:
-            best, memo = heaps.empty_heaps(floors, self.k), _NO_MEMO
-            if large and self.blend.share:  # Then the queries are one group.
-                n_rows = len(codes.weights)
-                memo = rank.Memo(aligned_zeros(n_rows * width), np.zeros(n_rows, bool))
-            for number in numbers:
-                texts, slots = segments[number].for_ranking(score, weighting), queries.slots[number]
-                shared = memo if texts.codes is codes else _NO_MEMO
-                kernel(
-                    asked, slots, texts, allowed[number], number * MOST_TEXTS, codes, shared, best
-                )
-            return best
-
-        if self.snapshot.size < 2 * MOST_TEXTS:
-            best = run(range(len(segments)))
-        else:  # Where there are too few queries to go round, threads share out the segments.
-            shards = min(thread_count(self.n_jobs), len(segments))
-            jobs = [range(shard, len(segments), shards) for shard in range(shards)]
-            best, *others = map_threads(run, jobs, shards)
-            for other in others:
-                heaps.merge(best, other)
-        scores, places, starts = heaps.drain(best)
-        if score == "euclidean":
-            scores = 0 - np.sqrt(np.maximum(squares.repeat(np.diff(starts)) - scores, 0))
-        return scores, places, starts
-
-
-def _hits_at(snapshot: Snapshot, scores: Float32Array, places: Int64Array) -> list[Hit]:
-    if len(snapshot.segments) == 1 and len(places) <= 100:
-        ids, texts, fields = snapshot.segments[0].records(places)
-        return list(map(_hit, ids, scores.tolist(), texts, fields))
-    distinct, which = np.unique(places, return_inverse=True)  # Each text is decoded once.
-    ids, texts, fields = snapshot.records(distinct)
-    found = zip(which.tolist(), scores.tolist(), strict=True)
-    return [_hit(ids[at], score, texts[at], fields[at].copy()) for at, score in found]
+                    codes = snapshot.analyser, SCORES[blend.score]
+                    _fill(own, "matches", matches_of(texts[query], own, credit, *codes))
+        return hits, respelt
 
 
 class _Draft:
@@ -153,13 +110,16 @@ class _Draft:
     __slots__ = Hit.__slots__
 
 
-def _hit(id: Any, score: float, text: str, fields: dict[str, Any]) -> Hit:
-    hit: Any = _Draft()
-    hit.id, hit.score, hit.text = id, score, text
-    hit.fields, hit.field = fields, None
-    hit.matches = hit.corrections = ()
-    hit.__class__ = Hit
-    return hit
+def _as_hits(records: Records, scores: list[float]) -> list[Hit]:
+    hits: list[Any] = []
+    for id, text, fields, score in zip(*records, scores, strict=True):
+        hit: Any = _Draft()
+        hit.id, hit.score, hit.text = id, score, text
+        hit.fields, hit.field = fields, None
+        hit.matches = hit.corrections = ()
+        hit.__class__ = Hit
+        hits.append(hit)
+    return hits
 
 
 def _fill(hits: list[Hit], name: str, values: Iterable[Any]) -> None:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from sparselift._checks import fraction, one_of
 from sparselift._errors import OptionError
+from sparselift._kernels.products import QueryVectors
 from sparselift._kernels.weigh import K1, B, Boosts, Weights, weigh
 from sparselift._search.analysis import Analysed
 from sparselift._search.snapshot import Snapshot
 from sparselift._types import Int32Array
 
-# For each score, its weighting of the codes: see `Analyser.weighted`.
+# For each score, its weighting of the codes: see `Analyser.table`.
 SCORES = {
     "auto": "concepts",
     "bm25": "concepts",
@@ -26,7 +27,7 @@ SCORES = {
 # Each pair is the value for long or technical texts, then for short everyday ones.
 # `python -m benchmarks.searching defaults` shows them on the validation sets.
 _SHARE = (0.15, 0.65)
-_TRAINED_SHARE = (0.15, 0.85)  # Codes that were trained on sentences deserve more.
+_TRAINED_SHARE = (0.15, 0.93)  # Codes that were trained on sentences deserve more.
 _COMMON_IN_QUERIES = (300, 30)
 _FAMILIARITY = (0.62, 0.76)
 _LONG = 50
@@ -89,6 +90,7 @@ class Queries(NamedTuple):
     weights: Weights
     slots: list[Int32Array]
     """For each segment, where it has each term."""
+    vectors: QueryVectors
 
     @classmethod
     def of(cls, texts: list[str], snapshot: Snapshot, blend: Blend) -> "Queries":
@@ -105,4 +107,12 @@ class Queries(NamedTuple):
             blend.share,
             BOOSTS[analyser.version],
         )
-        return cls(texts, found, weights, slots)
+        weighting = SCORES[blend.score]
+        vectors = QueryVectors(
+            found.bags(weighting),
+            analyser.table(weighting, query=True).by_row,
+            weights.shares,
+            analyser.trained and weighting == "concepts",
+            weighting != "binary",
+        )
+        return cls(texts, found, weights, slots, vectors)

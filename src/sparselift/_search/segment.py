@@ -8,18 +8,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sparselift._kernels import bags, keys, rank, terms, words
-from sparselift._kernels.bags import WeightedCodes
+from sparselift._kernels import bags, keys, terms, words
 from sparselift._kernels.terms import Postings
 from sparselift._search.analysis import Analyser, bags_of, ranges
 from sparselift._search.fields import Column, Fields, Test, columns_of, rows_of
 from sparselift._search.ids import keys_of, names_of
 from sparselift._search.results import Id
-from sparselift._search.sketch import NO_SKETCH, sketch_of
 from sparselift._search.text_fields import TextFields, join
 from sparselift._store.strings import Strings, offsets_of
 from sparselift._text.spelling import letters_of
@@ -28,8 +26,7 @@ from sparselift._threads import map_threads
 from sparselift._types import Array, BoolArray, Float32Array, Int32Array, Int64Array, IntArray
 
 MOST_TEXTS = 1 << 16  # So a text's number takes two bytes, and all scores fit a core's cache.
-_MOST_COPIED = 1 << 19
-_NO_BIASES = np.empty(0, np.float32)
+_FEW_BYTES = 1 << 20  # A segment with no more text keeps it decoded, once some is asked for.
 
 
 class Records(NamedTuple):
@@ -61,10 +58,8 @@ class Segment:
     words: Strings
     """The words of letters, as which a typo may be read."""
     word_keys: Int64Array
-    vocabulary: Int32Array
-    """The rows of the codes that the texts use."""
     rows: Int32Array
-    """The bags, as places in ``vocabulary``."""
+    """The bags, as rows of the codes."""
     bounds: Int64Array
     lengths: Float32Array
     """The sum of the rarities of a text's words."""
@@ -72,19 +67,16 @@ class Segment:
     """The part of that length which is everyday words."""
     squares: Float32Array
     """The squared lengths of the concept vectors."""
-    sketch: rank.Sketch
     alive: BoolArray
     """False for a text that has been removed."""
-    _for_score: dict[str, rank.Texts] = field(default_factory=dict)
+    layouts: dict[tuple[Any, ...], Any] = field(default_factory=dict)
+    """What ``Layout.of`` has made."""
 
     @classmethod
     def build(
         cls, records: Records, analyser: Analyser, text_fields: TextFields, n_jobs: int | None
     ) -> Self:
-        texts, codes = (
-            text_fields.parts(records.texts, records.fields),
-            analyser.weighted("concepts"),
-        )
+        texts = text_fields.parts(records.texts, records.fields)
         parts = map_threads(
             lambda batch: _analysed(analyser, texts[batch]), batches(texts, 4 * BATCH_CHARS), n_jobs
         )
@@ -101,9 +93,8 @@ class Segment:
         bounds = found.bounds.take(strings, axis=1) + offsets_of(found.n_rows[strings])[:-1]
         term_starts = offsets_of(found.n_terms)
 
+        codes = analyser.table("concepts").by_row
         squares = bags.squared_lengths(bags_of(rows, bounds, "concepts"), codes, 1)
-        vocabulary, scales = localise(rows), unit_scales(squares, text_fields)
-        local = bags_of(rows, bounds, "concepts")
         word_keys, firsts = np.unique(found.word_keys, return_index=True)
         lengths, familiar = (found.lengths.reshape(2, -1, text_fields.count) @ text_fields.weights)[
             :, order
@@ -120,13 +111,11 @@ class Segment:
             ),
             Strings.of(found.words[firsts].tolist()),
             word_keys,
-            vocabulary,
             rows,
             bounds,
             lengths.astype(np.float32),
             familiar.astype(np.float32),
             squares,
-            sketch_of(local, vocabulary, scales, text_fields.count, codes),
             np.ones(len(records.ids), bool),
         )
 
@@ -178,33 +167,6 @@ class Segment:
         ordered, rows = self._by_key
         return rows[places_in(ordered, keys)]
 
-    def for_ranking(self, score: str, weighting: str) -> rank.Texts:
-        if score not in self._for_score:
-            n_fields, biases, sketch = self.text_fields.count, _NO_BIASES, NO_SKETCH
-            if weighting == "concepts":
-                scales, sketch = unit_scales(self.squares, self.text_fields), self.sketch
-            else:  # These scores take a text whole, as the encoder does.
-                whole = bags_of(self.vocabulary[self.rows], self.bounds, weighting)
-                squares = bags.squared_lengths(whole, self.analyser.weighted(weighting), n_fields)
-                scales = inverse_lengths(squares) if score == "cosine" else np.ones_like(squares)
-                scales, biases = (
-                    scales.repeat(n_fields),
-                    -squares if score == "euclidean" else biases,
-                )
-            local = bags_of(self.rows, self.bounds, weighting)
-            codes = _compact(self.vocabulary, self.analyser.weighted(weighting))
-            self._for_score[score] = rank.Texts(
-                self.postings,
-                self.lengths,
-                self.keys,
-                local,
-                *codes,
-                scales,
-                biases,
-                sketch,
-            )
-        return self._for_score[score]
-
     def passing(self, tests: Mapping[str, Test]) -> BoolArray:
         """Which texts a filter lets through."""
         allowed = self.alive
@@ -222,15 +184,22 @@ class Segment:
 
     def parts(self, rows: IntArray) -> list[str]:
         """The strings of these texts, field by field."""
-        count = self.text_fields.count
-        return self.texts.take(np.add.outer(rows * count, np.arange(count)).ravel())
+        if (count := self.text_fields.count) > 1:
+            rows = np.add.outer(rows * count, np.arange(count)).ravel()
+        if len(self.texts.data) > _FEW_BYTES:
+            return self.texts.take(rows)
+        return self._decoded[rows].tolist()
+
+    @cached_property
+    def _decoded(self) -> Array:
+        return np.array(self.texts.tolist(), object)
 
     def records(self, rows: IntArray | None = None) -> Records:
         """The documents in these rows, or all that have not been removed."""
         rows = np.flatnonzero(self.alive) if rows is None else rows
         fields, names = rows_of(self.columns, rows), self.text_fields.names
         if not names:
-            return Records(self.ids(rows), self.texts.take(rows), fields)
+            return Records(self.ids(rows), self.parts(rows), fields)
         parts = list(zip(*[iter(self.parts(rows))] * len(names), strict=True))
         for row, own in zip(fields, parts, strict=True):
             row.update(zip(names, own, strict=True))
@@ -278,39 +247,6 @@ def _invert(
     order, slots = distinct.argsort(), np.empty(len(distinct), np.int64)
     slots[order] = np.arange(len(order))
     return distinct[order], terms.invert(numbers, starts, stops, slots, units)
-
-
-def _compact(vocabulary: Int32Array, codes: WeightedCodes) -> tuple[Int32Array, WeightedCodes]:
-    """A small vocabulary gets a copy of its codes, side by side, which stays in the cache."""
-    weights = codes.weights[vocabulary]
-    sizes = (codes.indptr[vocabulary + 1] - codes.indptr[vocabulary]) * (weights > 0)
-    if sizes.sum() > _MOST_COPIED:
-        return vocabulary, codes
-    indptr, at = (
-        offsets_of(sizes).astype(codes.indptr.dtype),
-        ranges(codes.indptr[vocabulary], sizes),
-    )
-    own = WeightedCodes(indptr, codes.concepts[at], codes.values[at], weights, codes.n_concepts)
-    return np.arange(len(vocabulary), dtype=np.int32), own
-
-
-def localise(rows: Int32Array) -> Int32Array:
-    """Turn rows of the codes, in place, into places among the different ones. Return those."""
-    present = np.zeros(rows.max(initial=0) + 1, bool)
-    present[rows] = True
-    rows[:] = (present.cumsum(dtype=np.int32) - 1)[rows]
-    return np.flatnonzero(present).astype(np.int32)
-
-
-def inverse_lengths(squares: Float32Array) -> Float32Array:
-    return np.divide(1, np.sqrt(squares), out=np.zeros_like(squares), where=squares > 0)
-
-
-def unit_scales(squares: Float32Array, text_fields: TextFields) -> Float32Array:
-    """What makes a text's score the weighted mean of the cosines of its fields that have codes."""
-    weights = (squares > 0).reshape(-1, text_fields.count) * text_fields.weights
-    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
-    return inverse_lengths(squares) * weights.ravel().astype(np.float32)
 
 
 def places_in(ordered: Int64Array, wanted: Int64Array) -> Int64Array:

@@ -32,6 +32,11 @@ class Snapshot:
         return sum(segment.size for segment in self.segments)
 
     @cached_property
+    def n_rows(self) -> int:
+        """The size of all bags together, which a search takes time in proportion to."""
+        return sum(len(segment.rows) for segment in self.segments)
+
+    @cached_property
     def totals(self) -> tuple[float, float]:
         """The sums of the texts' lengths, and of their everyday parts."""
         length, familiar = (sum(segment.totals[i] for segment in self.segments) for i in range(2))
@@ -71,13 +76,17 @@ class Snapshot:
         return places
 
     def records(self, places: Int64Array) -> Records:
-        """The documents at these places, which are sorted."""
-        found = Records([], [], [])
-        edges = places.searchsorted(np.arange(len(self.segments) + 1) * MOST_TEXTS).tolist()
+        """The documents at these places."""
+        if len(self.segments) == 1:
+            return self.segments[0].records(places)
+        order = places.argsort()
+        found, ordered = Records([], [], []), places[order]
+        edges = ordered.searchsorted(np.arange(len(self.segments) + 1) * MOST_TEXTS).tolist()
         for segment, start, stop in zip(self.segments, edges, edges[1:], strict=False):
             if start < stop:
-                found.extend(segment.records(places[start:stop] % MOST_TEXTS))
-        return found
+                found.extend(segment.records(ordered[start:stop] % MOST_TEXTS))
+        back = order.argsort().tolist()
+        return Records._make([column[at] for at in back] for column in found)
 
     def look_up(self, keys: Int64Array) -> tuple[Int64Array, list[Int32Array]]:
         """Each term's document frequency; and for each segment, its slot there or -1."""

@@ -1,0 +1,111 @@
+"""The products of queries' concept vectors with every row of some codes.
+
+A group of queries goes row by row, each query in a lane. One query goes concept by concept, and so
+reads only its own concepts. Both add a row's entries in the same order, so they agree to the bit.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparselift._kernels.bags import Bags, WeightedCodes, add_bag
+from sparselift._kernels.jit import allocator, kernel
+from sparselift._kernels.lanes import load, store, zeros
+from sparselift._kernels.pool import SLACK, drain
+from sparselift._types import Float32Array, Int32Array, IntArray
+
+LANES = 32
+
+
+class QueryVectors(NamedTuple):
+    """Each is the sum of a bag of ``codes``, times its share."""
+
+    bags: Bags
+    codes: WeightedCodes
+    shares: Float32Array
+    damped: bool
+    """Whether the sum's weights are first raised to the power ¾."""
+    cosine: bool
+    """Whether it is then scaled to length 1."""
+
+
+class Columns(NamedTuple):
+    """``WeightedCodes`` in CSC form."""
+
+    indptr: IntArray
+    rows: IntArray
+    values: Float32Array
+    weights: Float32Array
+
+
+@allocator
+def aligned(size: int) -> Float32Array:
+    """Memory that starts on a cache line, so that no load straddles two."""
+    memory = np.empty(size + 16, np.float32)
+    start = -np.int64(memory.ctypes.data) % 64 // 4
+    return memory[start : start + size]
+
+
+@allocator
+def _vector(queries: QueryVectors, query: int) -> tuple[Int32Array, Float32Array]:
+    """Its concepts in order, and their weights."""
+    size = queries.codes.n_concepts
+    dense = np.zeros(size + SLACK, np.float32)
+    concepts, weights = np.empty(size, np.int32), np.empty(size, np.float32)
+    add_bag(queries.bags, query, queries.codes, dense)
+    count, square = drain(dense, concepts, weights), np.float32(0)
+    for at in range(count):
+        if queries.damped:
+            weights[at] = np.sqrt(weights[at] * np.sqrt(weights[at]))
+        square += weights[at] * weights[at]
+    scale = queries.shares[query] / (np.sqrt(square) if queries.cosine else np.float32(1))
+    for at in range(count):
+        weights[at] *= scale
+    return concepts[:count], weights[:count]
+
+
+@kernel
+def dense_vectors(queries: QueryVectors, query: int) -> Float32Array:
+    """Two rows: the plain sum of a query's codes, and its vector."""
+    both = np.zeros((2, queries.codes.n_concepts), np.float32)
+    add_bag(queries.bags, query, queries.codes, both[0])
+    concepts, weights = _vector(queries, query)
+    for at, concept in enumerate(concepts):
+        both[1, concept] = weights[at]
+    return both
+
+
+@kernel
+def group_products(queries: QueryVectors, group: Int32Array, codes: WeightedCodes) -> Float32Array:
+    """``LANES`` values for each row, and then as many zeros."""
+    zero, n_rows = zeros(LANES), len(codes.weights)
+    vectors, products = aligned(codes.n_concepts * LANES), aligned((n_rows + 1) * LANES)
+    vectors[:] = 0
+    for lane, query in enumerate(group):
+        concepts, weights = _vector(queries, query)
+        for at in range(len(concepts)):
+            vectors[np.uint32(concepts[at] * LANES + lane)] = weights[at]
+    for row in range(n_rows):
+        if codes.weights[row] > 0:  # No bag has any other.
+            product = zero
+            for entry in range(np.uint64(codes.indptr[row]), np.uint64(codes.indptr[row + 1])):
+                cell = np.int64(np.uint32(codes.concepts[entry])) * LANES
+                product += codes.values[entry] * load(zero, vectors, cell)
+            store(products, row * LANES, codes.weights[row] * product)
+    store(products, n_rows * LANES, zero)
+    return products
+
+
+@kernel
+def single_products(queries: QueryVectors, group: Int32Array, codes: Columns) -> Float32Array:
+    """``group_products`` for a group of one, in one lane."""
+    zero, products = zeros(1), np.zeros(len(codes.weights) + 1, np.float32)
+    concepts, weights = _vector(queries, group[0])
+    for at, concept in enumerate(concepts):
+        weight = load(zero, weights, at)
+        for entry in range(np.uint64(codes.indptr[concept]), np.uint64(codes.indptr[concept + 1])):
+            row = np.uint32(codes.rows[entry])
+            store(products, row, load(zero, products, row) + codes.values[entry] * weight)
+    for row in range(len(codes.weights)):
+        products[row] *= codes.weights[row]
+    return products
