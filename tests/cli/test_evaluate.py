@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse as sp
 from scipy.stats import binom
 
-from sparselift import Codes
+from sparselift import Codes, load
 from sparselift._classify.intervals import mcnemar
 from sparselift._cli.evaluate import METHODS_HELP
 from sparselift._evaluate import compare
@@ -143,6 +143,25 @@ def test_an_interrupted_run_resumes_unless_its_inputs_changed(evaluate, monkeypa
     assert not list((tmp_path / "cache").rglob("*.json"))
     stop_at.clear()
     assert accuracies(resumed) == accuracies(evaluate(*options))
+
+
+def test_a_run_with_other_languages_is_not_resumed(evaluate, monkeypatch):
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(compare.Checkpoint, "discard", interrupted)
+    load("tiny.codes")._with_languages({}).save("multi.codes")
+    for codes, resumes in [("tiny.codes", False), ("multi.codes", False), ("multi.codes", True)]:
+        outcome = evaluate("-m", "bow", "--codes", codes)
+        assert (outcome.code, "Resuming" in outcome.err) == (130, resumes)
+
+
+def test_multilingual_codes_are_judged_by_the_words_that_they_read(evaluate, write):
+    texts = ["Моя посылка не пришла", "Где моя посылка", "Я забыл пароль", "Мой пароль не работает"]
+    file = write("ru.csv", zip(texts, ["delivery", "delivery", "login", "login"], strict=True))
+    outcome = evaluate("-m", "lift", "--codes", "multi", "--folds", 2, "--json", file=file)
+    assert accuracies(outcome) == {"lift": 1}
+    assert "of the tokens" not in outcome.err
 
 
 def test_a_cache_that_cannot_be_written_only_costs_the_resumption(evaluate, tmp_path):

@@ -101,8 +101,8 @@ def evaluate(
 
     for note in (*plan.notes, *notes):
         say(note)
-    inputs = [plan.texts, plan.labels, plan.folds, [model, ngrams, seed]]
-    inputs += [tables.codes.words, tables.codes.matrix.indices, tables.codes.matrix.data]
+    arrays, details = tables.codes._pack()
+    inputs = [plan.texts, plan.labels, plan.folds, [model, ngrams, seed], details, *arrays.values()]
     inputs += [] if given is None else [given.words, given.matrix]
     checkpoint, runs = Checkpoint(*inputs), {}
     for i, (name, method) in enumerate(chosen.items()):
@@ -129,14 +129,16 @@ def _check_sizes(plan: Plan, methods: Mapping[str, Method], model_of: Mapping[st
 
 def _table_notes(texts: list[str], methods: Mapping[str, Method], tables: Tables) -> list[str]:
     """Say which tables stand in for others or hardly fit. This also loads them, off the clock."""
-    notes, n_tokens = [], sum(map(len, split(texts)))
-    if n_tokens == 0:
+    notes = []
+    if not any(split(texts)):
         raise InputError("Every text is empty. Check the text column.")
     for table in ("codes", "vectors"):
         if not (users := ", ".join(name for name in methods if methods[name].table == table)):
             continue
         vocabulary = tables.codes._vocabulary if table == "codes" else tables.vocabulary
-        share = len(KnownWords.find(texts, vocabulary).ids) / n_tokens
+        translator = tables.codes._translator if table == "codes" else None
+        read = texts if translator is None else translator.texts(texts)
+        share = len(KnownWords.find(read, vocabulary).ids) / max(sum(map(len, split(read))), 1)
         if share == 0:
             raise InputError(
                 f"The {table} have none of the texts' words, so {users} cannot run. "
