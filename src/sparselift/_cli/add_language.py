@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import sparselift as sl
-from sparselift._cli.inputs import Reading, reads
+from sparselift._cli.inputs import Reading, all_texts, reads
 from sparselift._cli.terminal import announce_compiling, say
 from sparselift._store.output import check_output
 
@@ -32,7 +32,7 @@ def add_language(
     check_output(output, data, codes)
     announce_compiling()
     with reading.open_texts(data) as table:
-        texts = [text for batch in table.batches(8192) for text in batch.texts]
+        texts = all_texts(table)
     sl.add_language(language, texts, codes=codes, n_words=limit, progress=True).save(output)
     hint = f"sparselift train DATA --codes {shlex.quote(str(output))} -o MODEL"
     say(f"Wrote {output}. To use it: {hint}")

@@ -8,7 +8,7 @@ import typer
 
 import sparselift as sl
 from sparselift._checks import whole_number
-from sparselift._cli.inputs import Reading, reads
+from sparselift._cli.inputs import Reading, all_texts, reads
 from sparselift._cli.terminal import (
     AsJson,
     Jobs,
@@ -55,11 +55,11 @@ def audit(
     whole_number("--seed", seed, least=0)
     check_output(report, texts, vectors, rows)
     with reading.open_texts(texts) as table:
-        all_texts = [each for batch in table.batches(8192) for each in batch.texts]
+        every = all_texts(table)
     stored, words = None if rows is None else read_rows(rows), sl.Vectors.read(vectors, pieces=True)
     announce_compiling()
     found = sl.audit(
-        all_texts, words, rows=stored, sample=sample, random_state=seed, n_jobs=jobs, progress=True
+        every, words, rows=stored, sample=sample, random_state=seed, n_jobs=jobs, progress=True
     )
     if as_json:
         show_json(asdict(found))

@@ -8,7 +8,7 @@ import typer
 
 import sparselift as sl
 from sparselift._cli.inputs import Reading, reads
-from sparselift._cli.search import IndexFile, clip, open_index
+from sparselift._cli.search import IndexFile, open_index
 from sparselift._cli.terminal import (
     AsJson,
     CodesSource,
@@ -19,6 +19,7 @@ from sparselift._cli.terminal import (
     show_table,
 )
 from sparselift._cli.where import Where, parse_where
+from sparselift._report.table import clip
 from sparselift._store.output import check_output, replacing
 from sparselift._store.spreadsheet import as_csv
 

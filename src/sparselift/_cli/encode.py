@@ -83,7 +83,7 @@ def encode(
         batches: Iterable[Batch] = table.batches(_BATCH)
         labels, waiting = None, deque[str]()
         if label is not None:  # Labels are numbered in sorted order, so all must be seen first.
-            position, batches = table.index_of(column(label) or "", "label"), list(batches)
+            position, batches = table.index_of(column(label), "label"), list(batches)
             labels = [name for batch in batches for name in _labels(table, batch, position)]
         reader = None if id_column is None else IdReader(table, id_column)
 

@@ -9,7 +9,7 @@ import typer
 
 import sparselift as sl
 from sparselift._checks import whole_number
-from sparselift._cli.inputs import LabelledReading, reads
+from sparselift._cli.inputs import LabelledReading, reads, short_name
 from sparselift._cli.terminal import (
     AsJson,
     CodesSource,
@@ -108,6 +108,6 @@ def evaluate(
             stream.write(json.dumps(record, indent=1).encode() + b"\n")
         say(f"Wrote {output}.")
     if report is not None:
-        title = f"Methods compared on {'standard input' if file == '-' else Path(file).name}"
+        title = f"Methods compared on {short_name(file)}"
         found.to_html(report, title=title + (f", tested on {Path(test).name}" if test else ""))
         say(f"Wrote {report}.")

@@ -1,4 +1,4 @@
-"""What ``train`` and ``test`` share: the files that they write about a model."""
+"""What commands report about a file: faults under its name, and a model's results on it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Option
 
 import sparselift as sl
+from sparselift._cli.inputs import short_name
 from sparselift._errors import InputError, OptionError
 from sparselift._store.output import check_output
 
@@ -33,9 +34,8 @@ class Findings:
     def write(
         self, found: "sl.Assessment", dataset: "sl.Dataset", what: str, data: str
     ) -> list[Path]:
-        source = "standard input" if data == "-" else Path(data).name
         if self.report is not None:
-            found.to_html(self.report, title=f"{what} on {source}", rows=dataset.rows)
+            found.to_html(self.report, title=f"{what} on {short_name(data)}", rows=dataset.rows)
         if self.suspects is not None:
             found.write_suspects(self.suspects, rows=dataset.rows)
         return [path for path in (self.report, self.suspects) if path is not None]
@@ -43,7 +43,7 @@ class Findings:
 
 @contextmanager
 def naming(data: str) -> Iterator[None]:
-    """Put the file's name before what is wrong with its texts or labels."""
+    """Put the file's name before what is wrong with its contents."""
     try:
         yield
     except OptionError:

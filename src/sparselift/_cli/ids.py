@@ -20,7 +20,7 @@ class IdReader:
     """Takes the ids from a table's batches, and refuses an empty or repeated one."""
 
     def __init__(self, table: "Table", flag: str) -> None:
-        self.position = table.index_of(column(flag) or "", "id")
+        self.position = table.index_of(column(flag), "id")
         self._name = table.name
         self._seen: dict[str, int] = {}
 

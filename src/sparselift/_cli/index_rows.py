@@ -31,7 +31,7 @@ def text_fields_of(table: "Table", flags: list[str] | None) -> dict[str, float] 
                 f"--weight takes one of several --text columns and a number above 0; got {flag!r}. "
                 "Write --text question --text answer --weight question=2."
             )
-        name = table.columns[table.index_of(column(name) or "", "weight")]
+        name = table.columns[table.index_of(column(name), "weight")]
         if name not in weights:
             raise OptionError(
                 f"--weight names {name!r}, which is no text column. Add it as --text."
@@ -104,7 +104,7 @@ def _field_columns(
         used = (*table.text_indices, ids.position if ids else None)
         positions = [at for at in range(len(table.columns)) if at not in used]
     else:
-        positions = [table.index_of(column(name) or "", "field") for name in fields]
+        positions = [table.index_of(column(name), "field") for name in fields]
     stored: dict[str, int] = {}
     for at in dict.fromkeys(positions):
         name = table.columns[at]

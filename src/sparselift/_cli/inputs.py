@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -116,12 +117,22 @@ def reads(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def all_texts(table: "Table") -> list[str]:
+    """The text of every row, without the other cells."""
+    return [text for batch in table.batches(8192) for text in batch.texts]
+
+
+def short_name(path: str) -> str:
+    """What a page's title calls an input."""
+    return "standard input" if path == "-" else Path(path).name
+
+
 def _columns(flags: list[str] | None) -> "Columns":
-    return [column(flag) or "" for flag in flags] if flags else None
+    return [column(flag) for flag in flags] if flags else None
 
 
-def column(flag: str | None) -> str | None:
+def column(flag: str) -> str:
     """The library's argument for a flag that is a column's name, or else its number from 1."""
     from sparselift._read.datasets.grid import NameOrNumber
 
-    return None if flag is None else NameOrNumber(flag)
+    return NameOrNumber(flag)

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import sparselift as sl
-from sparselift._cli.inputs import Reading
+from sparselift._cli.inputs import Reading, all_texts
 from sparselift._cli.terminal import announce_compiling, say, show, show_json
 from sparselift._store.output import check_output
 
@@ -25,7 +25,7 @@ def lift_corpus(
     check_output(output, corpus, start)
     announce_compiling()
     with reading.open_texts(corpus) as table:
-        texts = [text for batch in table.batches(8192) for text in batch.texts]
+        texts = all_texts(table)
     say(f"Read {len(texts):,} texts from {table.name}.")
     started = time.perf_counter()
     codes = sl.lift_corpus(

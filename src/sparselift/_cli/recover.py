@@ -12,9 +12,10 @@ import typer
 
 import sparselift as sl
 from sparselift._cli.encoders import EncoderOptions
+from sparselift._cli.findings import naming
 from sparselift._cli.inputs import reads
 from sparselift._cli.terminal import AsJson, Jobs, Seed, announce_compiling, say
-from sparselift._errors import InputError, OptionError
+from sparselift._errors import OptionError
 from sparselift._store.escape import one_line, spreadsheet_cell
 from sparselift._store.output import check_output, replacing
 
@@ -65,12 +66,8 @@ def recover(
         solve = partial(sl.recover, vectors=table, n_jobs=jobs)
     else:
         solve = options.encoder(method, seed, jobs).recover
-    try:
+    with naming(f"{rows}, read with --method {method}"):
         results = solve(matrix, max_iter=max_iter, progress=None)
-    except OptionError:
-        raise
-    except InputError as error:
-        raise InputError(f"{rows}, read with --method {method}: {error}") from None
     with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file:
         if not as_json:
             file.write(b"row\tstatus\tresidual\torders\twords\n")

@@ -22,6 +22,7 @@ from sparselift._cli.terminal import (
 )
 from sparselift._cli.where import Where, parse_where, written
 from sparselift._errors import InputError, OptionError
+from sparselift._report.table import clip
 from sparselift._store.escape import one_line
 
 if TYPE_CHECKING:
@@ -33,7 +34,6 @@ IndexFile = Annotated[
 
 _BATCH = 1024
 _MATCHES_SHOWN = 5
-_WIDEST_CELL = 80
 
 
 class Score(StrEnum):
@@ -116,11 +116,6 @@ def open_index(path: Path, jobs: int = -1) -> "Index":
         raise InputError(f"{path} is not an index. Make one with `sparselift index create`.")
     index.n_jobs = jobs
     return index
-
-
-def clip(text: str) -> str:
-    """A text short enough for a table."""
-    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
 
 
 def _batches(source: str, reading: Reading) -> Iterator[list[str]]:

@@ -9,7 +9,8 @@ import typer
 
 import sparselift as sl
 from sparselift._checks import whole_number
-from sparselift._cli.inputs import Reading, reads
+from sparselift._cli.findings import naming
+from sparselift._cli.inputs import Reading, reads, short_name
 from sparselift._cli.terminal import (
     AsJson,
     CodesSource,
@@ -74,12 +75,8 @@ def topics(
     with progress_line("Finding topics", None):
         if saved is None:
             found = sl.Topics(n_topics=n_topics, codes=codes, random_state=seed, n_jobs=jobs)
-            try:
+            with naming(table.name):
                 found.fit(texts)
-            except OptionError:
-                raise
-            except InputError as error:
-                raise InputError(f"{table.name}: {error}") from None
         else:
             found = saved.set_params(n_jobs=jobs).apply(texts)
         checks = classifier and found.check(classifier.set_params(n_jobs=jobs), texts)
@@ -91,8 +88,7 @@ def topics(
         names = [*(topic.name for topic in found.topics_), ""]  # So that -1 is an empty cell.
         _write(output, table.columns, rows, [names[label] for label in labels])
     if report is not None:
-        title = f"Topics of {'standard input' if file == '-' else Path(file).name}"
-        found.to_html(report, checks=checks, title=title)
+        found.to_html(report, checks=checks, title=f"Topics of {short_name(file)}")
         say(f"Wrote {report}.")
     if as_json:
         listed = [asdict(topic) for topic in found.topics_]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sparselift._report.table import text_table
+from sparselift._report.table import clip, text_table
 
 _EXAMPLE_CHARS = 60
 
@@ -71,5 +71,4 @@ def topics_table(topics: Sequence[Topic], checks: Sequence[TopicCheck] | None) -
 
 
 def _start(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= _EXAMPLE_CHARS else text[: _EXAMPLE_CHARS - 1] + "…"
+    return clip(" ".join(text.split()), _EXAMPLE_CHARS)

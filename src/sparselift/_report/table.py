@@ -5,6 +5,11 @@ from collections.abc import Iterable, Sequence
 from sparselift._store.escape import one_line
 
 
+def clip(text: str, most: int = 80) -> str:
+    """A text short enough for a cell."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def text_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
     """``align`` has ``<`` (left) or ``>`` (right) for each column. Cells are made printable."""
     from rich.cells import cell_len

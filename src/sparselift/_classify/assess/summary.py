@@ -4,7 +4,7 @@ import textwrap
 
 from sparselift._classify.assess.boilerplate import Boilerplate
 from sparselift._classify.assess.figures import Figures, Threshold
-from sparselift._report.table import text_table
+from sparselift._report.table import clip, text_table
 from sparselift._store.escape import one_line
 
 _ROWS, _WIDTH, _LONGEST_QUOTE = 5, 100, 60
@@ -81,8 +81,7 @@ def threshold_table(figures: Figures, rows: list[Threshold]) -> tuple[list[str],
 
 def quote(text: str) -> str:
     """The start of a text, on one line."""
-    start = " ".join(text[: 4 * _LONGEST_QUOTE].split())
-    return one_line(start if len(start) <= _LONGEST_QUOTE else start[: _LONGEST_QUOTE - 1] + "…")
+    return one_line(clip(" ".join(text[: 4 * _LONGEST_QUOTE].split()), _LONGEST_QUOTE))
 
 
 def _warning(template: Boilerplate) -> str:
