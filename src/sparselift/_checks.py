@@ -23,13 +23,13 @@ def whole_number(name: str, value: object, *, least: int, most: int | None = Non
     raise OptionError(f"{name} must be a whole number {allowed}; got {value!r}.")
 
 
-def as_seed(value: Any, name: str = "random_state") -> int:
+def as_seed(value: Any) -> int:
     """A seed from what scikit-learn takes: a seed, a NumPy ``RandomState``, or None for any."""
     if value is None:
         return secrets.randbits(31)
     if hasattr(value, "bytes"):
         return int.from_bytes(value.bytes(4)) >> 1
-    return whole_number(name, value, least=0)
+    return whole_number("random_state", value, least=0)
 
 
 def fraction(name: str, value: object) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from sparselift._classify.problem import ALL_ROWS, Problem, Setting, Tick
+from sparselift._codes.vectors import unit_rows
 from sparselift._kernels import softmax, svm
 from sparselift._kernels.lanes import aligned_zeros
 from sparselift._kernels.svm import LANES
@@ -87,8 +88,7 @@ def _shortlists(problem: Problem) -> Int32Array:
         return np.tile(np.arange(n_groups, dtype=np.int32), (n, 1))
     # The concepts' rows are few and dense, so these products are quick.
     rows = problem.matrix[:, 1 : problem.first_word]
-    centroids = (sp.csr_matrix(problem.targets, dtype=np.float32) @ rows).toarray()
-    centroids /= np.maximum(np.linalg.norm(centroids, axis=1, keepdims=True), 1e-20)
+    centroids = unit_rows((sp.csr_matrix(problem.targets, dtype=np.float32) @ rows).toarray())
     own, groups = problem.targets.argmax(axis=0) // LANES, np.empty((n, _SHORTLIST), np.int32)
     for part in spans(n, _SCORES_AT_ONCE // n_classes):
         products = rows[part].toarray() @ centroids.T

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from sparselift._codes.vectors import unit_rows
 from sparselift._deferred import sp
 from sparselift._store.store import Saved
 from sparselift._threads import map_threads, single_threaded_blas, spans
@@ -28,8 +29,7 @@ class Space:
 
     def alignment(self, vectors: Array) -> Array:
         """The cosine of each vector with the concept nearest to it."""
-        x, directions = self.centre(vectors), self.cross.astype(np.float32)
-        directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-20)
+        x, directions = self.centre(vectors), unit_rows(self.cross.astype(np.float32))
         return (x @ directions.T).max(axis=1) / np.maximum(np.linalg.norm(x, axis=1), 1e-20)
 
 

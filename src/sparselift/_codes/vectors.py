@@ -134,6 +134,11 @@ class Vectors:
         return self
 
 
+def unit_rows(rows: Array) -> Array:
+    """A copy of dense rows at length 1. Rows of zeros stay."""
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-20)
+
+
 def _asked(words: Iterable[str]) -> list[str]:
     asked = as_texts(sorted(words) if isinstance(words, Set) else words, "words")
     if not asked:

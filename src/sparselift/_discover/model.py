@@ -72,7 +72,7 @@ class TopicModel:
 
         members = [
             rows[np.argsort(-typicality[rows], kind="stable")]
-            for rows in groups(labels - NONE, n_found + 1)[1:]
+            for rows in members_of(labels, n_found)
         ]
         least = min(_LEAST_COSINE, float(np.quantile(typicality[usable], _MOST_LEFT_OUT)))
         members = [own[: max(1, np.sum(typicality[own] >= least))] for own in members]
@@ -99,11 +99,21 @@ class TopicModel:
                 typicality[part] = best = cosines.max(axis=1)
                 near = (best >= self.least_cosine) & vectors.any(axis=1)
                 labels[part] = np.where(near, cosines.argmax(axis=1), NONE)
-        sizes = np.bincount(labels[nodes] - NONE, minlength=len(self.topics) + 1)[1:].tolist()
+        sizes = sizes_of(labels[nodes], len(self.topics))
         topics = [replace(topic, size=size) for topic, size in zip(self.topics, sizes, strict=True)]
         return replace(
             self, topics=topics, keys=keys, labels=labels, typicality=typicality, nodes=nodes
         )
+
+
+def sizes_of(labels: Int64Array, k: int) -> list[int]:
+    """How many texts each of ``k`` topics has."""
+    return np.bincount(labels[labels != NONE], minlength=k).tolist()
+
+
+def members_of(labels: Int64Array, k: int) -> list[Int64Array]:
+    """The texts of each of ``k`` topics, in order."""
+    return groups(labels - NONE, k + 1)[1:]
 
 
 def _describe(texts: list[str], members: list[Int64Array], copies: Int64Array) -> list[Topic]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparselift._codes.codes import Codes
-from sparselift._discover.model import NONE, TopicModel
+from sparselift._discover.model import NONE, TopicModel, sizes_of
 from sparselift._discover.results import Topic
 from sparselift._neighbours.embedding import N_BUCKETS, SKETCH_DIM, Embedding
 from sparselift._store import store
@@ -44,7 +44,7 @@ def read_topics(saved: store.Saved) -> TopicModel:
     labels = saved.indices("labels", len(keys), below=len(names) + 1).astype(np.int64) + NONE
     typicality = saved.array("typicality", np.float32, len(keys))
     nodes = saved.indices("nodes", None, below=len(keys)).astype(np.int64)
-    sizes = np.bincount(labels[nodes] - NONE, minlength=len(names) + 1)[1:].tolist()
+    sizes = sizes_of(labels[nodes], len(names))
 
     def lists(name: str) -> list[tuple[str, ...]]:
         flat = saved.strings(name)

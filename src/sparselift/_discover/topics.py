@@ -13,13 +13,12 @@ from sparselift._classify.classifier import Classifier
 from sparselift._codes.bundled import CodesSource
 from sparselift._codes.codes import Codes
 from sparselift._discover.clusters import MOST_TOPICS
-from sparselift._discover.model import NONE, TopicModel
+from sparselift._discover.model import TopicModel, members_of
 from sparselift._discover.model_file import read_topics, write_topics
 from sparselift._discover.page import write_topics_page
 from sparselift._discover.pool import Pool
 from sparselift._discover.results import TopicCheck, topics_table
 from sparselift._errors import InputError
-from sparselift._neighbours.graph import groups
 from sparselift._store import store
 from sparselift._types import Int64Array, StrPath
 
@@ -97,7 +96,7 @@ class Topics(ClusterMixin, BaseEstimator):
             raise InputError(f"model must be a Classifier; got {type(model).__name__}.")
         texts = as_texts(texts)
         labels, answers, checks = self.predict(texts), model.classify(texts, k=1), []
-        members = groups(labels - NONE, len(self.topics_) + 1)[1:]
+        members = members_of(labels, len(self.topics_))
         for topic, rows in zip(self.topics_, members, strict=True):
             if own := [answers[row] for row in rows]:
                 confidence = sum(a.confidence for a in own if a.label is not None) / len(own)
@@ -125,9 +124,8 @@ class Topics(ClusterMixin, BaseEstimator):
     @classmethod
     def _unpack(cls, saved: store.Saved) -> Self:
         model, n_topics = read_topics(saved), saved.detail("n_topics", int, type(None))
-        seed = saved.detail("random_state", int)
         codes = cast(Codes, model.embedding.codes)
-        return cls(n_topics=n_topics, codes=codes, random_state=seed)._take(model)
+        return cls(n_topics=n_topics, codes=codes, random_state=model.seed)._take(model)
 
     def _take(self, model: TopicModel) -> Self:
         self._model, self.topics_ = model, model.topics

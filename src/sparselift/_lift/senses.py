@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 
+from sparselift._codes.vectors import unit_rows
 from sparselift._text.language_id import bundled_profiles
 from sparselift._text.languages import ENGLISH
 from sparselift._threads import spans
@@ -45,8 +46,7 @@ class Senses:
 
     def project(self, vectors: Float32Array, mean: Float32Array) -> Float32Array:
         """Unit vectors, from those of a language that has this mean."""
-        rows = (vectors - mean) @ self._axes
-        return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
+        return unit_rows((vectors - mean) @ self._axes)
 
     def likeness(self, rows: Float32Array, words: Sequence[str]) -> Float32Array:
         """Each projected vector's cosine with the English word of its spelling, or else 1."""

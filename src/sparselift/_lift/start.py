@@ -3,10 +3,10 @@
 import numpy as np
 import scipy.sparse as sp
 
+from sparselift._codes.vectors import unit_rows
 from sparselift._lift.factor import Factor
 from sparselift._lift.rules import Assign, Revive, nearest
 from sparselift._threads import map_threads, spans
-from sparselift._types import Float32Array
 
 _WORDS_A_CONCEPT = 6
 _FEWEST_WORDS = 4096
@@ -23,14 +23,10 @@ def seed(factor: Factor, rng: np.random.Generator, *, whole: bool) -> None:
     x = factor.x.rows(factor.words(sample))
     centres = np.zeros((k, x.shape[1]), np.float32)
     centres[: len(x)] = x[rng.permutation(len(x))[:k]]
-    centres = _unit(centres)
+    centres = unit_rows(centres)
     parts = map_threads(lambda rows: nearest(x[rows], centres), spans(len(x), 512), factor.n_jobs)
-    centres = _unit(sp.vstack(parts).T @ x)
+    centres = unit_rows(sp.vstack(parts).T @ x)
     factor.update(slice(0, factor.n_pieces) if whole else sample, Assign(centres))
-
-
-def _unit(rows: Float32Array) -> Float32Array:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-20)
 
 
 def revive(factor: Factor) -> None:

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 from filelock import FileLock, Timeout
 
 from sparselift._errors import InputError
+from sparselift._store.lock import lock_file
 
 Action = Literal["open", "ask", "bulk", "review", "skip", "create", "rename", "delete", "undo"]
 _HEADER = b'{"sparselift": "journal", "format": %d}\n'
@@ -35,8 +36,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        target = path.resolve()
-        lock = FileLock(target.with_name(f".{target.name[:64]}.lock"), thread_local=False)
+        lock = FileLock(lock_file(path), thread_local=False)
         try:
             lock.acquire(blocking=False)
         except Timeout:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
 
+from sparselift._classify.labels import MOST_CLASSES
 from sparselift._errors import InputError
 from sparselift._web.label.answers import Answers, Labels, name_key
 from sparselift._web.label.corpus import Corpus
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 Mode = Literal["label", "check", "review"]
 
 _CHECK_EVERY = 5
-_LONGEST_NAME, _MOST_CLASSES = 200, 10_000
+_LONGEST_NAME = 200
 
 
 class Session:
@@ -132,8 +133,8 @@ class Session:
                     f"{name[:40]!r} cannot name a class. Use at most {_LONGEST_NAME} characters, "
                     "and no control characters."
                 )
-        if new and len(set(map(name_key, [*classes, *new]))) > _MOST_CLASSES:
-            raise InputError(f"The limit is {_MOST_CLASSES:,} classes. Merge some first.")
+        if new and len(set(map(name_key, [*classes, *new]))) > MOST_CLASSES:
+            raise InputError(f"The limit is {MOST_CLASSES:,} classes. Merge some first.")
         return tuple(tidy)
 
     def _compare_with_last_sitting(self) -> list[str]:
