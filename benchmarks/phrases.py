@@ -21,7 +21,7 @@ import sparselift as sl
 from benchmarks.common import data, print_table, split
 from scripts.build_en_2 import Teacher, read_corpus
 from sparselift._codes.phrases import Phrases
-from sparselift._lift.corpus.training import EVENNESS, Training
+from sparselift._lift.corpus.training import EVENNESS, Distillation
 from sparselift._text.tokens import tokenise
 
 SETS = ["banking77", "clinc150", "hwu64"]
@@ -55,7 +55,7 @@ def sums(codes: sl.Codes, table: Any) -> Embed:
 def unlifted(teacher: Teacher) -> Embed:
     """The dense vectors from which en-2 is lifted, with the same weights."""
     texts, base = read_corpus(data("corpus")), sl.load("en-1")
-    training = Training.of(texts, teacher, base, 0, lambda _: None)
+    training = Distillation.of(texts, teacher, base, 0, lambda _: None)
     vectors, lengths = training.vectors(*training.ask_words(teacher))
     table = normalize(vectors) * training.powered(lengths, EVENNESS)[:, None]
     corpus, empty = training.corpus, sp.csr_matrix((1, 1))

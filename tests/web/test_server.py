@@ -16,7 +16,7 @@ def url():
     app.get("/")(lambda: "secret")
     app.post("/")(lambda: "changed")
     app.get("/static/code")(lambda: "public")
-    with closing(server.Server(0)) as running:
+    with closing(server.PageServer(0)) as running:
         running.start(app, public=("/static/",))
         yield running.url
 
@@ -73,8 +73,8 @@ def test_a_busy_port_is_named_and_a_closed_one_is_free_again():
     with socket.create_server(("127.0.0.1", 0)) as other:
         port = other.getsockname()[1]
         with pytest.raises(InputError, match=f"Port {port} is in use"):
-            server.Server(port)
+            server.PageServer(port)
     for _ in range(2):
-        with closing(server.Server(port)) as running:
+        with closing(server.PageServer(port)) as running:
             running.start(server.new_app())
             assert fetch(running.url).status_code == 404

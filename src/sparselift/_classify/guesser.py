@@ -19,7 +19,7 @@ from sparselift._threads import map_threads
 from sparselift._types import BoolArray, Float32Array, Int64Array
 
 _SHARE, _ROUNDS = 0.7, 8  # Of the diffusion.
-_EVENING = 0.75  # 1 would give each class the share of probability that it has of the labels.
+_REBALANCING = 0.75  # 1 would give each class the share of probability that it has of the labels.
 # The share of each class's guesses that is used, and a guess's cost where a label's is 1.
 _TRUST, _TRUST_IF_TAUGHT = (0.9, 0.25), (0.97, 0.5)
 _MOST_BALANCE = 3
@@ -78,7 +78,7 @@ class Guesser:
         chances = diffuse(self.walk, chances, _SHARE, _ROUNDS, n_jobs)
         if not self._several:
             # Large classes grow at others' expense, so move towards the labelled texts' shares.
-            chances *= (self._shares(fold) / (chances.sum(axis=0) + 1e-9)) ** _EVENING
+            chances *= (self._shares(fold) / (chances.sum(axis=0) + 1e-9)) ** _REBALANCING
             chances /= chances.sum(axis=1, keepdims=True) + 1e-30
         return chances
 

@@ -14,9 +14,9 @@ from sparselift._checks import one_of, whole_number
 from sparselift._codes.basis import Basis
 from sparselift._codes.frequencies import frequencies_by_order, ranks_of
 from sparselift._codes.names import is_meaningless, name_concepts
-from sparselift._codes.naming import read_names, renamed
 from sparselift._codes.origin import space_of
 from sparselift._codes.phrases import Phrases
+from sparselift._codes.renaming import read_names, renamed
 from sparselift._codes.shipped import Reference
 from sparselift._codes.sparse_file import PackedMatrix, as_csr
 from sparselift._codes.vectors import Vectors
@@ -142,7 +142,7 @@ class Codes:
 
     @cached_property
     def phrases(self) -> tuple[str, ...]:
-        """Pairs of words, such as "credit card", whose own code is added to their words."""
+        """Pairs of words, such as "credit card", whose own code is added to their words'."""
         pairs = [] if self._phrases is None else self._phrases.pairs.tolist()
         return tuple(f"{self.words[first]} {self.words[second]}" for first, second in pairs)
 
@@ -358,10 +358,10 @@ class Codes:
 
     def __repr__(self) -> str:
         n, k = self.matrix.shape
-        phrases = "" if self._phrases is None else f"{len(self._phrases.pairs):,} phrases, "
+        more = "" if self._phrases is None else f"{len(self._phrases.pairs):,} phrases, "
         if self._added is not None:
-            phrases += f"{len(self.languages)} languages, "
-        return f"Codes({n:,} words, {phrases}{k:,} concepts, {self.matrix.nnz / n:.1f} a word)"
+            more += f"{len(self.languages)} languages, "
+        return f"Codes({n:,} words, {more}{k:,} concepts, {self.matrix.nnz / n:.1f} a word)"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the caches behind when joblib or Dask sends the codes to a worker."""

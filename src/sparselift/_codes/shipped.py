@@ -4,7 +4,7 @@ import zlib
 from dataclasses import dataclass
 from importlib.resources import as_file, files
 
-from sparselift._codes.naming import read_names, renamed
+from sparselift._codes.renaming import read_names, renamed
 from sparselift._errors import InputError
 from sparselift._store import store
 

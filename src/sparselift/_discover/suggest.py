@@ -17,7 +17,7 @@ from sparselift._types import Float32Array, Int64Array
 _SAMPLE, _CANDIDATES = 6000, 3000
 _RAW_SHARE = 0.7  # Of a cosine; the rest is that of the smoothed vectors.
 _WIDTH = 0.4  # Of the kernel exp((cosine − 1) / width).
-_TEMPERATURE, _FLOOR = 0.3, 0.05  # Sharper doubt crowds out the classes that are not yet found.
+_TEMPERATURE, _FLOOR = 0.3, 0.05  # A lower temperature crowds out the classes not yet found.
 
 
 def suggest(
@@ -86,7 +86,7 @@ def _herd(
     classes: Int64Array,
     n: int,
 ) -> list[int]:
-    """Greedily maximise Σ doubt(x) · max over labelled y of kernel(x, y), for x in the sample.
+    """Greedily maximise Σ weight(x) · max over labelled y of kernel(x, y), for x in the sample.
 
     This is facility location with uncertainty as weights. The sum is submodular, so a gain only
     ever falls, and only the candidate at the top of the heap needs its own brought up to date.
@@ -103,17 +103,17 @@ def _herd(
         return np.exp((cosines - 1) / _WIDTH)
 
     x, labelled = vectors(sample), vectors(known)
-    covered, doubt = np.zeros(len(x), np.float32), np.ones(len(x), np.float32)
+    covered, weights = np.zeros(len(x), np.float32), np.ones(len(x), np.float32)
     for part in spans(len(known), 1024):
         np.maximum(covered, kernel((x @ labelled[part].T).max(axis=1)), out=covered)
     if len(known) and classes.max() > 0:
-        doubt = _doubt(x, centroids(labelled, classes, classes.max() + 1))
+        weights = _uncertainty(x, centroids(labelled, classes, classes.max() + 1))
     similarities = np.empty((min(len(candidates), _CANDIDATES), len(x)), np.float32)
     for part in spans(len(similarities), 256):
         similarities[part] = kernel(vectors(candidates[part]) @ x.T)
 
     def entry(i: int) -> tuple[float, int]:
-        return -float(np.maximum(similarities[i] - covered, 0) @ doubt), i
+        return -float(np.maximum(similarities[i] - covered, 0) @ weights), i
 
     heap, picks = sorted(map(entry, range(len(similarities)))), list[int]()
     while heap and len(picks) < n:
@@ -126,7 +126,7 @@ def _herd(
     return [*picks, *candidates[len(similarities) :]][:n]
 
 
-def _doubt(x: Float32Array, centres: Float32Array) -> Float32Array:
+def _uncertainty(x: Float32Array, centres: Float32Array) -> Float32Array:
     """Near 1 where the two nearest classes are equally near, and small where one is far nearer."""
     second, first = np.partition(x @ centres.T, len(centres) - 2)[:, -2:].T
     return _FLOOR + np.exp((second - first) / _TEMPERATURE)

@@ -1,1 +1,1 @@
-"""Lifted and DisC encoders."""
+"""The lifted and DisC encoders, and ``export``."""

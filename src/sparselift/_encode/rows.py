@@ -1,4 +1,4 @@
-"""Texts to lifted rows. This file does without scikit-learn, so that ``search`` can."""
+"""Texts to lifted rows. Unlike the encoder, this needs no scikit-learn."""
 
 import numpy as np
 import scipy.sparse as sp

@@ -1,1 +1,1 @@
-"""Sparse lifting: the solvers, the cut and the codes."""
+"""Making codes: by lifting word vectors, by training on a corpus, and for another language."""

@@ -1,1 +1,1 @@
-"""Plain results in, one offline HTML page out."""
+"""Plain results in, a text table or one offline HTML page out."""

@@ -1,1 +1,1 @@
-"""The tokeniser and vocabularies."""
+"""The tokeniser, vocabularies, spelling and languages."""

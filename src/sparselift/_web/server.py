@@ -64,8 +64,8 @@ def new_app() -> FastAPI:
     return FastAPI(openapi_url=None, exception_handlers=handlers)  # type: ignore[arg-type]
 
 
-class Port:
-    """A port, which is taken at once so that a busy one is reported before any work is done."""
+class Server:
+    """Its port is taken at once, so that a busy one is reported before any work is done."""
 
     def __init__(self, port: int, host: str = _LOOPBACK) -> None:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -116,8 +116,8 @@ class Port:
         self._socket.close()
 
 
-class Server(Port):
-    """A port on loopback for a page, whose ``url`` holds a new token."""
+class PageServer(Server):
+    """A server on loopback for a page, whose ``url`` holds a new token."""
 
     def __init__(self, port: int) -> None:
         super().__init__(port)

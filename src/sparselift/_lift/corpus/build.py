@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sparselift._checks import as_seed, as_texts, whole_number
 from sparselift._codes.bundled import CodesSource, resolve_codes
 from sparselift._codes.codes import Codes
-from sparselift._lift.corpus.training import Training
+from sparselift._lift.corpus.training import Distillation
 from sparselift._lift.teacher import Teacher
 from sparselift._store.progress import progress_line
 from sparselift._threads import single_threaded_blas, thread_count
@@ -59,7 +59,7 @@ def lift_corpus(
     if base._translator is not None:  # Multilingual codes learn from the glosses, and stay so.
         rows = base._translator.texts(rows, n_jobs)
     with progress_line("Learning", progress) as report:
-        training = Training.of(rows, teacher, base._with_languages(None), seed, report)
+        training = Distillation.of(rows, teacher, base._with_languages(None), seed, report)
         if n_concepts is None:
             with single_threaded_blas():
                 return training.adapt()._with_languages(base._added)

@@ -34,8 +34,8 @@ def _targets(vectors: Float32Array) -> Float32Array:
 
 
 @dataclass(frozen=True)
-class Training:
-    """One training. Its matrices have a row for each entry of the corpus: words, then phrases."""
+class Distillation:
+    """One run. Its matrices have a row for each entry of the corpus: words, then phrases."""
 
     corpus: Corpus
     base: Codes

@@ -1,4 +1,4 @@
-"""Word vectors from a sentence-transformers model, which is given each word as a text."""
+"""Vectors of words or texts from a sentence-transformers model."""
 
 import os
 from contextlib import nullcontext
@@ -10,11 +10,11 @@ from sparselift._store.progress import Report, progress_line
 from sparselift._threads import spans
 from sparselift._types import Array, StrPath
 
-_WORDS_AT_ONCE, _BATCH = 2048, 256
+_TEXTS_AT_ONCE, _BATCH = 2048, 256
 
 
-def distil(name: StrPath, words: list[str], progress: Report | None = None) -> Array:
-    """What the model gives for each word. ``progress`` stands in for a line of its own."""
+def distil(name: StrPath, texts: list[str], progress: Report | None = None) -> Array:
+    """What the model gives for each text. ``progress`` stands in for a line of its own."""
     library = require("sentence_transformers", extra="distil")
     try:
         model = library.SentenceTransformer(os.fspath(name))
@@ -24,11 +24,11 @@ def distil(name: StrPath, words: list[str], progress: Report | None = None) -> A
             f"Could not load the model {os.fspath(name)} ({cause}). Give a folder, or a name such "
             "as sentence-transformers/all-MiniLM-L6-v2."
         ) from error
-    texts = [word.encode(errors="replace").decode() for word in words]
+    texts = [text.encode(errors="replace").decode() for text in texts]
     order = np.argsort(_lengths(model, texts), kind="stable")
     matrix = np.empty((0, 0), np.float32)
     with nullcontext(progress) if progress else progress_line("Distilling", None) as report:
-        for span in spans(len(texts), _WORDS_AT_ONCE):
+        for span in spans(len(texts), _TEXTS_AT_ONCE):
             report(f"{span.start:,} of {len(texts):,} encoded")
             batch = [texts[at] for at in order[span]]
             rows = model.encode(batch, batch_size=_BATCH, show_progress_bar=False)
@@ -43,5 +43,5 @@ def _lengths(model: object, texts: list[str]) -> list[int]:
     tokeniser = getattr(model, "tokenizer", None)
     if not callable(tokeniser):  # A static model, which pads nothing.
         return [0] * len(texts)
-    parts = (tokeniser(texts[span], truncation=True) for span in spans(len(texts), _WORDS_AT_ONCE))
+    parts = (tokeniser(texts[span], truncation=True) for span in spans(len(texts), _TEXTS_AT_ONCE))
     return [len(ids) for part in parts for ids in part["input_ids"]]

@@ -118,12 +118,12 @@ def label(
     for module in ("fastapi", "uvicorn"):
         require(module, extra="web")
     from sparselift._web.label.routes import PUBLIC, make_app
-    from sparselift._web.server import Server
+    from sparselift._web.server import PageServer
 
     n_jobs = thread_count(n_jobs)
     labelled, model, answers = _paths(path, output, model_output, journal)
     with ExitStack() as stack:
-        server = Server(whole_number("port", port, least=0, most=65_535))
+        server = PageServer(whole_number("port", port, least=0, most=65_535))
         stack.callback(server.close)
         table: list[list[str]] = []
         dataset = read_whole(path, require_labels=False, table=table, **reading)

@@ -23,7 +23,7 @@ _ORIGINS = {"ask": "single", "review": "reviewed"}
 
 
 @dataclass(frozen=True)
-class Saved:
+class Written:
     """The files that were written, and how many rows have a label."""
 
     n_rows: int = 0
@@ -46,9 +46,9 @@ class Outputs:
 
     def __post_init__(self) -> None:
         self._saving = threading.Lock()
-        self._last: tuple[int, Saved] | None = None
+        self._last: tuple[int, Written] | None = None
 
-    def save(self) -> Saved:
+    def save(self) -> Written:
         """Write both files, unless nothing has changed. Labelling can go on meanwhile."""
         with self._saving:
             with self.session.lock:
@@ -56,23 +56,23 @@ class Outputs:
                 if self._last and self._last[0] == n_changes:
                     return self._last[1]
                 by_row, given = self.session.answers.by_row(), self.session.answers.given()
-            saved = self._write(by_row, given) if given else Saved()
+            saved = self._write(by_row, given) if given else Written()
             self._last = n_changes, saved
             return saved
 
     def _write(
         self, by_row: list[tuple[tuple[str, ...], str]], given: dict[int, tuple[str, ...]]
-    ) -> Saved:
+    ) -> Written:
         self._write_table(by_row)
         n_rows, texts = sum(bool(labels) for labels, _ in by_row), self.session.corpus.texts
         try:
             model = fit([(texts[at], given[at]) for at in given], self.codes, self.n_jobs)
         except InputError as error:
-            return Saved(n_rows, str(self.output), why_no_model=f"There is no model. {error}")
+            return Written(n_rows, str(self.output), why_no_model=f"There is no model. {error}")
         if model is None:
-            return Saved(n_rows, str(self.output), why_no_model="A model needs two classes.")
+            return Written(n_rows, str(self.output), why_no_model="A model needs two classes.")
         model.save(self.model, text_column=self.dataset.text_column)
-        return Saved(n_rows, str(self.output), str(self.model))
+        return Written(n_rows, str(self.output), str(self.model))
 
     def _write_table(self, by_row: list[tuple[tuple[str, ...], str]]) -> None:
         header, *cells = self.table

@@ -23,8 +23,8 @@ _MOST_ROWS = 1600
 
 
 @dataclass
-class Answer:
-    """No labels means a skip."""
+class Single:
+    """Labels for one text. None at all means a skip."""
 
     mode: Mode
     position: int
@@ -129,7 +129,7 @@ def _add_changing(app: FastAPI, session: Session) -> None:
         return as_json({"state": views.state(session), **more})
 
     @app.post("/api/answer")
-    def answer(body: Answer) -> Response:
+    def answer(body: Single) -> Response:
         with session.lock:
             if not body.labels:
                 session.skip(body.position)

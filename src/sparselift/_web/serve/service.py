@@ -118,7 +118,7 @@ def start(
         require(module, extra="web")
     from sparselift._web.serve.gate import Gate
     from sparselift._web.serve.routes import make_app
-    from sparselift._web.server import Port
+    from sparselift._web.server import Server
 
     if api_key is not None:
         api_key = api_key.strip()  # A secret from a file ends in a newline.
@@ -130,7 +130,7 @@ def start(
     with ExitStack() as stack:
         watched = Watched(path, opener)
         stack.callback(watched.stop)
-        server = Port(port, host)
+        server = Server(port, host)
         stack.callback(server.close)
         if api_key is None and not server.is_loopback:
             warn(
