@@ -13,10 +13,10 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 import sparselift as sl
+from benchmarks.common import MINILM
 
 Predict = Callable[[list[str]], np.ndarray]
 
-_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _DISTILLED = Path("build/model2vec")
 
 
@@ -56,7 +56,7 @@ def minilm(texts: list[str], labels: np.ndarray, threads: int) -> Predict:
     from sentence_transformers import SentenceTransformer
 
     torch.set_num_threads(threads)
-    return _linear_head(SentenceTransformer(_MINILM).encode, texts, labels)
+    return _linear_head(SentenceTransformer(MINILM).encode, texts, labels)
 
 
 def model2vec(texts: list[str], labels: np.ndarray, _: int) -> Predict:
@@ -66,7 +66,7 @@ def model2vec(texts: list[str], labels: np.ndarray, _: int) -> Predict:
     if not _DISTILLED.exists():
         from model2vec.distill import distill
 
-        distill(_MINILM, device="cpu").save_pretrained(_DISTILLED)
+        distill(MINILM, device="cpu").save_pretrained(_DISTILLED)
     model = StaticModel.from_pretrained(_DISTILLED)
     return _linear_head(lambda batch: model.encode(batch, use_multiprocessing=False), texts, labels)
 

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,9 @@ import sparselift as sl
 
 FIGURES = Path(__file__).parent.parent / "docs/figures"
 ENGLISH = ["cr", "mr", "subj", "mpqa", "trec", "sst2", "emotion", "banking77", "clinc150"]
+INTENTS = ["banking77", "clinc150", "hwu64"]
+CHATBOTS = ["curekart", "sofmattress"]
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _UNSPLIT = {"cr": "custrev", "mr": "rt-polarity", "subj": "subj", "mpqa": "mpqa"}
 
 
@@ -31,6 +35,12 @@ def data(name: str = "") -> Path:
 
 def lines(name: str, encoding: str = "utf-8") -> list[str]:
     return data(name).read_bytes().decode(encoding).rstrip("\n").split("\n")
+
+
+def csv_rows(name: str, delimiter: str = ",") -> list[list[str]]:
+    """The rows below the header."""
+    with data(name).open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file, delimiter=delimiter))[1:]
 
 
 def glove() -> sl.Vectors:
@@ -61,14 +71,14 @@ def split(name: str, part: str) -> Sequence[Sequence[str]]:
         return sentences(f"TREC.{part}.all")
     if name == "sst2":
         return sentences(f"stsa.binary.{part}")
-    if name == "hwu64" or part == "train_10":  # The published split of ten texts a class.
-        with data(f"few_shot/{name}_{part}.csv").open(encoding="utf-8", newline="") as file:
-            return list(csv.reader(file))[1:]
+    if name == "hwu64" or part in ("train_5", "train_10"):  # Published: so many texts a class.
+        return csv_rows(f"few_shot/{name}_{part}.csv")
+    if name in CHATBOTS:
+        return csv_rows(f"hint3/{name}_{part}.csv")
     if name == "clinc150":
         return json.loads(data("clinc150/data_full.json").read_bytes())[part]
     if name == "banking77":
-        with data(f"banking77/{part}.csv").open(encoding="utf-8", newline="") as file:
-            return list(csv.reader(file))[1:]
+        return csv_rows(f"banking77/{part}.csv")
     if name == "germeval":
         file_name = f"germeval2018_de/germeval2018.{'training' if part == 'train' else part}.txt"
         return [line.split("\t") for line in lines(file_name)]
@@ -84,6 +94,21 @@ def task(name: str, training: str = "train") -> Task:
         [row[0] for row in test],
         np.array([row[1] for row in test]),
     )
+
+
+@cache
+def _minilm() -> tuple[Any, dict[str, np.ndarray]]:
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(MINILM), {}
+
+
+def minilm_vectors(texts: list[str]) -> np.ndarray:
+    """MiniLM's unit vectors. It reads each text only once, so this is not for timing."""
+    model, known = _minilm()
+    if new := [text for text in dict.fromkeys(texts) if text not in known]:
+        known.update(zip(new, model.encode(new), strict=True))
+    return np.array([known[text] for text in texts])
 
 
 def seconds(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:

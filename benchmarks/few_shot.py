@@ -3,11 +3,9 @@
 python -m benchmarks.few_shot [shots] [typos] [scope]
 """
 
-import csv
 import re
 import sys
-from collections.abc import Callable
-from functools import cache
+from dataclasses import replace
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -15,48 +13,35 @@ from sklearn.metrics import roc_auc_score
 
 import sparselift as sl
 from benchmarks import classifying_peers as peers
-from benchmarks.common import Task, data, print_table, save_figure, split, task
+from benchmarks.common import (
+    CHATBOTS,
+    INTENTS,
+    Task,
+    minilm_vectors,
+    print_table,
+    save_figure,
+    split,
+    task,
+)
 
-INTENTS = ["banking77", "clinc150", "hwu64"]
 SHOTS = [0, 1, 5, 10]  # At 0, a class's name is its only text.
 OURS = "sparselift"
 
 
-def table(name: str) -> tuple[list[str], np.ndarray]:
-    with data(name).open(encoding="utf-8", newline="") as file:
-        texts, labels = zip(*list(csv.reader(file))[1:], strict=True)
-    return list(texts), np.array(labels)
-
-
 def shots_of(name: str, n: int) -> Task:
     """The published split of 5 or 10 texts a class; the first text of each; or the names."""
-    texts, labels = table(f"few_shot/{name}_train_{max(n, 5)}.csv")
-    if n < 5:
-        labels, firsts = np.unique(labels, return_index=True)
-        texts = [texts[i] for i in firsts] if n else [x.replace("_", " ") for x in labels]
-    if name == "hwu64":
-        return Task(texts, labels, *table("few_shot/hwu64_test.csv"))
-    return Task(texts, labels, task(name).test_texts, task(name).test_labels)
-
-
-@cache
-def _encoder() -> Callable[[list[str]], np.ndarray]:
-    from sentence_transformers import SentenceTransformer
-
-    model, known = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2"), {}
-
-    def encode(texts: list[str]) -> np.ndarray:
-        new = list({text for text in texts if text not in known})
-        known.update(zip(new, model.encode(new, normalize_embeddings=True), strict=True))
-        return np.array([known[text] for text in texts])
-
-    return encode
+    whole = task(name, f"train_{max(n, 5)}")
+    if n >= 5:
+        return whole
+    labels, firsts = np.unique(whole.labels, return_index=True)
+    texts = [whole.texts[i] for i in firsts] if n else [x.replace("_", " ") for x in labels]
+    return replace(whole, texts=texts, labels=labels)
 
 
 def minilm(texts: list[str], labels: np.ndarray, _: int) -> peers.Predict:
     """Too few texts leave none to tune C on, so it is fixed."""
-    head = LogisticRegression(C=30, max_iter=500).fit(_encoder()(texts), labels)
-    return lambda batch: head.predict(_encoder()(batch))
+    head = LogisticRegression(C=30, max_iter=500).fit(minilm_vectors(texts), labels)
+    return lambda batch: head.predict(minilm_vectors(batch))
 
 
 CONTENDERS = {
@@ -124,9 +109,7 @@ def typos() -> None:
 
 def scope() -> None:
     """How well confidence tells in-scope from out-of-scope texts, with and without novelty."""
-    sets = {}
-    for bot in ("curekart", "sofmattress"):
-        sets[bot] = Task(*table(f"hint3/{bot}_train.csv"), *table(f"hint3/{bot}_test.csv"))
+    sets = {bot: task(bot) for bot in CHATBOTS}
     clinc, outside = task("clinc150"), [row[0] for row in split("clinc150", "oos_test")]
     labels = np.append(clinc.test_labels, ["oos"] * len(outside))
     sets["clinc150"] = Task(clinc.texts, clinc.labels, clinc.test_texts + outside, labels)

@@ -4,7 +4,6 @@ The parts are across, within, translations and speed. ``--no-transformer`` leave
 """
 
 import argparse
-import csv
 import lzma
 import zlib
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 import sparselift as sl
 from benchmarks.classifying_peers import tfidf
-from benchmarks.common import data, print_table, seconds
+from benchmarks.common import csv_rows, data, print_table, seconds
 from sparselift._lift.word_teacher import TEACHER
 from sparselift._text.languages import COVERED, NAMES
 
@@ -28,8 +27,7 @@ def read(name: str, language: str, part: str) -> tuple[list[str], np.ndarray]:
     """The commands have no training split, so their validation split stands in."""
     news = name == "news"
     path = f"sib200/{language}_{part}.tsv" if news else f"xsid/{language}_{part}.csv"
-    with data(path.replace("_train.csv", "_valid.csv")).open(encoding="utf-8", newline="") as file:
-        rows = list(csv.reader(file, delimiter="\t" if news else ","))[1:]
+    rows = csv_rows(path.replace("_train.csv", "_valid.csv"), "\t" if news else ",")
     # As numbers, the labels' names give nothing away.
     return [row[2 if news else 0] for row in rows], np.array(
         [zlib.crc32(row[1].encode()) for row in rows]

@@ -18,25 +18,19 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 import sparselift as sl
-from benchmarks.common import data, print_table, split
+from benchmarks.common import INTENTS, data, print_table, task
 from scripts.build_en_2 import Teacher, read_corpus
 from sparselift._codes.phrases import Phrases
 from sparselift._lift.corpus.training import EVENNESS, Distillation
 from sparselift._text.tokens import tokenise
 
-SETS = ["banking77", "clinc150", "hwu64"]
 Embed = Callable[[list[str]], Any]
 
 
-def columns(name: str, part: str) -> tuple[list[str], list[str]]:
-    rows = split(name, part)
-    return [row[0] for row in rows], [row[1] for row in rows]
-
-
 def accuracy(name: str, embed: Embed) -> float:
-    (texts, labels), (test, truth) = columns(name, "train_10"), columns(name, "test")
-    model = LogisticRegression(C=30, max_iter=1000).fit(normalize(embed(texts)), labels)
-    return 100 * model.score(normalize(embed(test)), truth)
+    few = task(name, "train_10")
+    model = LogisticRegression(C=30, max_iter=1000).fit(normalize(embed(few.texts)), few.labels)
+    return 100 * model.score(normalize(embed(few.test_texts)), few.test_labels)
 
 
 def sums(codes: sl.Codes, table: Any) -> Embed:
@@ -64,21 +58,21 @@ def unlifted(teacher: Teacher) -> Embed:
 
 def rows(teacher: Teacher) -> Iterator[tuple[str, list[float]]]:
     old, new = sl.load("en-1"), sl.load("en-2")
-    yield "en-1", [accuracy(name, sums(old, old.matrix)) for name in SETS]
-    yield "en-2, words only", [accuracy(name, sums(new, new.matrix)) for name in SETS]
-    yield "en-2", [accuracy(name, sums(new, new._entries)) for name in SETS]
+    yield "en-1", [accuracy(name, sums(old, old.matrix)) for name in INTENTS]
+    yield "en-2, words only", [accuracy(name, sums(new, new.matrix)) for name in INTENTS]
+    yield "en-2", [accuracy(name, sums(new, new._entries)) for name in INTENTS]
     dense = unlifted(teacher)
-    yield "en-2 before lifting", [accuracy(name, dense) for name in SETS]
+    yield "en-2 before lifting", [accuracy(name, dense) for name in INTENTS]
     adapted = []
-    for name in SETS:
-        texts = columns(name, "train")[0]
+    for name in INTENTS:
+        texts = task(name).texts
         teacher([" ".join(text.split()) for text in texts])
         start = time.process_time()
         codes = sl.lift_corpus(texts, teacher, codes=new)
         print(f"{name}: {len(texts):,} texts, {time.process_time() - start:.0f} s of training")
         adapted.append(accuracy(name, sums(codes, codes._entries)))
     yield "en-2, adapted to the unlabelled training set", adapted
-    yield "The teacher", [accuracy(name, teacher) for name in SETS]
+    yield "The teacher", [accuracy(name, teacher) for name in INTENTS]
 
 
 if __name__ == "__main__":
@@ -86,7 +80,7 @@ if __name__ == "__main__":
     parser.add_argument("--cache", type=Path, required=True, help="keeps the teacher's vectors")
     teacher = Teacher(parser.parse_args().cache)
     print_table(
-        ["Sums of", *SETS, "Mean"],
+        ["Sums of", *INTENTS, "Mean"],
         ([name, *(f"{x:.1f}" for x in [*each, np.mean(each)])] for name, each in rows(teacher)),
     )
     teacher.save()

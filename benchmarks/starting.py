@@ -6,7 +6,7 @@ python -m benchmarks.starting [topics] [scale] [suggest] [unlabelled]
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -15,23 +15,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import normalized_mutual_info_score
 
 import sparselift as sl
-from benchmarks.common import Task, apart, peak_megabytes, print_table, seconds, task
-
-INTENTS = ["banking77", "clinc150", "hwu64"]
-_EMBEDDED: dict[str, np.ndarray] = {}
-
-
-@cache
-def _transformer() -> Callable[[list[str]], np.ndarray]:
-    from sentence_transformers import SentenceTransformer
-
-    return SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2").encode
-
-
-def minilm(texts: list[str]) -> np.ndarray:
-    if new := [text for text in dict.fromkeys(texts) if text not in _EMBEDDED]:
-        _EMBEDDED.update(zip(new, _transformer()(new), strict=True))
-    return np.array([_EMBEDDED[text] for text in texts])
+from benchmarks.common import (
+    INTENTS,
+    Task,
+    apart,
+    minilm_vectors,
+    peak_megabytes,
+    print_table,
+    seconds,
+    task,
+)
 
 
 def _by_set(title: str, ways: dict[str, Callable[[str], float]]) -> None:
@@ -60,7 +53,7 @@ def topics() -> None:
     ways = {
         "`Topics`, number given": lambda texts, k: sl.Topics(n_topics=k).fit_predict(texts),
         "`Topics`, number found": lambda texts, _: sl.Topics().fit_predict(texts),
-        "MiniLM, k-means": lambda texts, k: _kmeans(minilm(texts), k),
+        "MiniLM, k-means": lambda texts, k: _kmeans(minilm_vectors(texts), k),
         "TF-IDF, k-means": _tfidf,
     }
     _by_set("NMI", {way: partial(nmi, group) for way, group in ways.items()})
@@ -129,13 +122,13 @@ def unlabelled() -> None:
 
     def frozen(name: str) -> float:
         few = task(name, "train_10")
-        head = LogisticRegression(C=30, max_iter=1000).fit(minilm(few.texts), few.labels)
-        return head.score(minilm(few.test_texts), few.test_labels)
+        head = LogisticRegression(C=30, max_iter=1000).fit(minilm_vectors(few.texts), few.labels)
+        return head.score(minilm_vectors(few.test_texts), few.test_labels)
 
     ways = {
         "Ten labels a class": ours,
         "With the training texts, unlabelled": partial(ours, pool="own"),
-        "And MiniLM as the teacher": partial(ours, pool="own", teacher=minilm),
+        "And MiniLM as the teacher": partial(ours, pool="own", teacher=minilm_vectors),
         "With unrelated texts (SST-2)": partial(ours, pool="sst2"),
         "Frozen MiniLM, logistic regression": frozen,
     }

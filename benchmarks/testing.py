@@ -3,7 +3,6 @@
 python -m benchmarks.testing [intervals] [thresholds]
 """
 
-import csv
 import sys
 import warnings
 from collections.abc import Iterator
@@ -11,10 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 
 import sparselift as sl
-from benchmarks.common import data, print_table, task
+from benchmarks.common import CHATBOTS, print_table, split, task
 
 SETS, SIZES, SAMPLES, FRESH = ["banking77", "clinc150", "trec", "sst2"], [50, 150, 600], 20, 3000
-BOTS, PRECISIONS, SPLITS = ["curekart", "sofmattress"], [0.6, 0.75, 0.9], 50
+PRECISIONS, SPLITS = [0.6, 0.75, 0.9], 50
 
 
 def intervals() -> Iterator[list[object]]:
@@ -38,14 +37,13 @@ def intervals() -> Iterator[list[object]]:
 
 
 def chatbot(name: str, part: str) -> tuple[np.ndarray, np.ndarray]:
-    with data(f"hint3/{name}_{part}.csv").open(encoding="utf-8", newline="") as file:
-        texts, labels = np.array(list(csv.reader(file))[1:], object).T
+    texts, labels = np.array(split(name, part), object).T
     return texts, labels
 
 
 def thresholds() -> Iterator[list[object]]:
     """Choose a threshold on a random half of a chatbot's live traffic, and try it on the rest."""
-    for name in BOTS:
+    for name in CHATBOTS:
         model, (texts, labels) = sl.Classifier().fit(*chatbot(name, "train")), chatbot(name, "test")
         assert model.assessment_ is not None
 
