@@ -6,9 +6,10 @@ import json
 import struct
 import subprocess
 import sys
-import zipfile
 
 import pytest
+
+from tests.read.archives import zipped
 
 SCRIPT = """
 import json, resource, sys
@@ -31,15 +32,6 @@ print(json.dumps(messages))
 def endless(unit, start=b""):
     """A gzip file of 10 GB."""
     return gzip.compress(start) + gzip.compress(unit * (10**7 // len(unit))) * 1000
-
-
-def zipped(files, claim=None):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-            archive.getinfo(name).file_size = claim or len(content)
-    return file.getvalue()
 
 
 def layers(count):

@@ -5,21 +5,13 @@ import io
 import struct
 import subprocess
 import sys
-import zipfile
 
 import openpyxl
 import pytest
 import xlwt
 
 from sparselift import InputError, read_dataset
-
-
-def zipped(files):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return file.getvalue()
+from tests.read.archives import zipped
 
 
 def ods(more):

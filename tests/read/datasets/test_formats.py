@@ -6,13 +6,12 @@ import gzip
 import io
 import json
 import lzma
-import tarfile
-import zipfile
 
 import pandas as pd
 import pytest
 
 from sparselift import InputError, read_dataset
+from tests.read.archives import tarred, zipped
 
 ROWS = [
     ("The invoice shows the wrong name", "billing"),
@@ -31,24 +30,6 @@ def table(rows=ROWS, header=("text", "label"), **options):
     csv.writer(file, **{"lineterminator": "\n", **options}).writerows(
         [header, *rows] if header else rows
     )
-    return file.getvalue()
-
-
-def zipped(files):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
-def tarred(files):
-    file = io.BytesIO()
-    with tarfile.open(fileobj=file, mode="w:gz") as archive:
-        for name, content in files.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(content.encode())
-            archive.addfile(entry, io.BytesIO(content.encode()))
     return file.getvalue()
 
 

@@ -1,7 +1,4 @@
 import gzip
-import io
-import tarfile
-import zipfile
 
 import numpy as np
 import pytest
@@ -12,6 +9,7 @@ from hypothesis.extra.numpy import arrays
 from sparselift import InputError, Vectors
 from sparselift._errors import OptionError
 from sparselift._read.vectors import text, word2vec
+from tests.read.archives import tarred, zipped
 
 WORDS = ("the", "naïve", "1999", "#", "河")
 MATRIX = np.random.default_rng(0).standard_normal((5, 4)).astype(np.float32)
@@ -25,23 +23,6 @@ def as_text(words=WORDS, matrix=MATRIX, gap=" ", end="\n"):
 def as_binary(words=WORDS, matrix=MATRIX, end=b"\n", count=None):
     rows = (f"{w} ".encode() + row.tobytes() + end for w, row in zip(words, matrix, strict=True))
     return f"{count or len(words)} {matrix.shape[1]}\n".encode() + b"".join(rows)
-
-
-def zipped(**files):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name.replace("_", "."), content)
-    return file.getvalue()
-
-
-def tarred(content):
-    file = io.BytesIO()
-    with tarfile.open(fileobj=file, mode="w:bz2") as archive:
-        entry = tarfile.TarInfo("set/vectors")
-        entry.size = len(content)
-        archive.addfile(entry, io.BytesIO(content))
-    return file.getvalue()
 
 
 FORMS = {
@@ -58,10 +39,10 @@ FORMS = {
     "binary": as_binary(),
     "binary without endings": as_binary(end=b""),
     "gzip": gzip.compress(as_binary()),
-    "zip with notes": zipped(README="About", meta_json="{}", model_txt=as_text()),
-    "zip of both formats": zipped(model_txt=as_text(), model_bin=as_binary()),
-    "gzip in a zip": zipped(model_gz=gzip.compress(as_binary())),
-    "tar": tarred(as_binary()),
+    "zip with notes": zipped({"README": "About", "meta.json": "{}", "model.txt": as_text()}),
+    "zip of both formats": zipped({"model.txt": as_text(), "model.bin": as_binary()}),
+    "gzip in a zip": zipped({"model.gz": gzip.compress(as_binary())}),
+    "tar": tarred({"set/vectors": as_binary()}, "bz2"),
 }
 
 
@@ -170,7 +151,10 @@ def test_what_is_skipped_is_reported(content, options, warning, words, save):
         (b"\x80\x02cgensim", "pickle"),
         (bytes(range(256)), "binary file of an unknown kind"),
         (gzip.compress(as_binary())[:-12], "cut off"),
-        (zipped(small_txt=as_text(), large_txt=as_text()), r"several files.*data\.txt/small\.txt"),
+        (
+            zipped({"small.txt": as_text(), "large.txt": as_text()}),
+            r"several files.*data\.txt/small\.txt",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )
@@ -180,7 +164,9 @@ def test_a_refusal_says_where_and_why(content, cause, save):
 
 
 def test_one_file_of_an_archive_can_be_named(save):
-    path = save(zipped(small_txt=as_text(matrix=MATRIX[:, :2]), large_txt=as_text()), "set.zip")
+    path = save(
+        zipped({"small.txt": as_text(matrix=MATRIX[:, :2]), "large.txt": as_text()}), "set.zip"
+    )
     assert np.array_equal(Vectors.read(path / "large.txt").matrix, MATRIX)
 
 
