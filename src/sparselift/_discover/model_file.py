@@ -1,4 +1,4 @@
-"""Topics as a saved file. It holds its own codes, so it sorts texts alike in every release."""
+"""Topics as a saved file. It fixes its codes, so it sorts texts alike in every release."""
 
 import numpy as np
 
