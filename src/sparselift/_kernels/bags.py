@@ -6,7 +6,7 @@ import numpy as np
 
 from sparselift._kernels import scan, words
 from sparselift._kernels.jit import inner, kernel
-from sparselift._kernels.keys import chain, find
+from sparselift._kernels.keys import chain, expect, find
 from sparselift._kernels.lanes import lane, load, store, width_of, zeros
 from sparselift._kernels.match import JOINED
 from sparselift._kernels.prefetch import prefetch_at
@@ -69,6 +69,8 @@ def list_rows(
     )
     for text in range(len(indptr) - 1):
         first, before, before_start = count, -1, 0
+        for token in range(indptr[text] + 1, indptr[text + 1]):
+            expect(phrases, chain(ids[token - 1], ids[token]))
         for token in range(indptr[text], indptr[text + 1]):
             word, last = ids[token], token
             if word == JOINED:

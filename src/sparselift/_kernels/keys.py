@@ -14,6 +14,7 @@ from sparselift._kernels.prefetch import prefetch_at
 from sparselift._types import Array
 
 MISSING = -1
+_AHEAD = 16
 
 
 @inner
@@ -108,6 +109,7 @@ def number(keys: Array) -> tuple[Array, Array]:
             table = empty_table(4 * count)
             for known in range(count):
                 put(table, keys[firsts[known]], known)
+        expect(table, keys[min(i + _AHEAD, len(keys) - 1)])
         numbers[i] = put(table, keys[i], count)
         if numbers[i] == count:
             firsts[count] = i

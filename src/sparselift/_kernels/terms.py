@@ -7,6 +7,7 @@ import numpy as np
 from sparselift._kernels import scan, typos, words
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import chain, mix
+from sparselift._kernels.prefetch import prefetch_at
 from sparselift._kernels.spelling import exact_key
 from sparselift._kernels.words import FLAGS, SPELLING, Words, hash_spelling
 from sparselift._types import Float32Array, Int32Array, Int64Array, UInt16Array, UInt32Array
@@ -23,6 +24,7 @@ JOINED = 5  # Only in a query: two neighbouring words spelt as one, "log in" as 
 
 STEMS_ONLY, TEXT, QUERY = range(3)
 MOST_COUNT = (1 << 16) - 1
+_ROWS_AHEAD = 4
 
 
 class Terms(NamedTuple):
@@ -106,6 +108,18 @@ def list_terms(
     return Terms(terms.columns[:count], terms.keys[:count], starts)
 
 
+@inner
+def _expect_terms(
+    numbers: Int32Array, starts: Int64Array, stops: Int64Array, row: int, state: Int32Array
+) -> None:
+    """Start to load the state of a row's terms, and the terms of a later row."""
+    if row + _ROWS_AHEAD < len(starts):
+        for at in range(starts[row + _ROWS_AHEAD], stops[row + _ROWS_AHEAD], 16):
+            prefetch_at(numbers, at)
+        for at in range(starts[row], stops[row]):
+            prefetch_at(state, 2 * numbers[at])
+
+
 @kernel
 def invert(
     numbers: Int32Array, starts: Int64Array, stops: Int64Array, slots: Int64Array, units: Int64Array
@@ -118,6 +132,7 @@ def invert(
     state = np.zeros((len(slots), 2), np.int32)  # Each term's count or cursor, and its last text.
     for row in range(len(starts)):
         text = row // n_fields + 1
+        _expect_terms(numbers, starts, stops, row + 1, state)
         for term in numbers[starts[row] : stops[row]]:
             state[term, 0] += state[term, 1] != text
             state[term, 1] = text
@@ -131,6 +146,7 @@ def invert(
     texts, counts = np.empty(offsets[-1], np.uint16), np.zeros(offsets[-1], np.uint16)
     for row in range(len(starts)):
         text, unit = row // n_fields + 1, units[row % n_fields]
+        _expect_terms(numbers, starts, stops, row + 1, state)
         for term in numbers[starts[row] : stops[row]]:
             at = state[term, 0] + (state[term, 1] != text)
             state[term, 0], state[term, 1] = at, text

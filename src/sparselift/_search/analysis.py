@@ -143,9 +143,14 @@ class Analyser:
         stem = partial(_stemmed, stemmers)
         if not fold:
             return _code_points(stem(spellings)), _NOTHING
-        bare = _without_accents(spellings)
-        accented = [word * (word != plain) for word, plain in zip(spellings, bare, strict=True)]
-        return _code_points(stem(bare)), _code_points(_without_accents(stem(accented)))
+        bare, accented = list(spellings), [""] * len(spellings)
+        marked = [at for at, word in enumerate(spellings) if not word.isascii()]
+        for at, plain in zip(marked, _without_accents(spellings, marked), strict=True):
+            bare[at], accented[at] = plain, spellings[at] * (plain != spellings[at])
+        accented = stem(accented)
+        for at, plain in zip(marked, _without_accents(accented, marked), strict=True):
+            accented[at] = plain
+        return _code_points(stem(bare)), _code_points(accented)
 
     def rarity(self, rows: IntArray) -> Float64Array:
         """Near 0 for the commonest words, ½ at rank ``COMMON``, and 1 for a word with no code."""
@@ -205,8 +210,9 @@ def _code_points(strings: list[str]) -> UInt32Array:
     return np.frombuffer(" ".join([*strings, ""]).encode("utf-32-le"), np.uint32)
 
 
-def _without_accents(spellings: list[str]) -> list[str]:
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", " ".join([*spellings, ""])))
+def _without_accents(spellings: list[str], places: list[int]) -> list[str]:
+    joined = "".join(f"{spellings[at]} " for at in places)
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", joined))
     bare = _ODD_LETTERS.sub(lambda letter: _PLAIN_LETTERS[letter[0]], bare)
     return unicodedata.normalize("NFC", bare).split(" ")[:-1]
 

@@ -82,13 +82,11 @@ class Segment:
         )
         found = _Batch._make(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
         del parts
-        # With bags of one size together, the branch predictor knows where each ends.
+        # With bags of one size together, a slice of them needs little padding.
         sizes = found.bounds[bags.DIFFERENT + 1] - found.bounds[bags.DIFFERENT]
         order = sizes.reshape(-1, text_fields.count).sum(axis=1).argsort(kind="stable")
         strings = np.add.outer(order * text_fields.count, np.arange(text_fields.count)).ravel()
-        ids, fields = (
-            [part[at] for at in order.tolist()] for part in (records.ids, records.fields)
-        )
+        ids, fields = _reordered(records.ids, order), _reordered(records.fields, order)
         rows = found.rows[ranges(offsets_of(found.n_rows)[strings], found.n_rows[strings])]
         bounds = found.bounds.take(strings, axis=1) + offsets_of(found.n_rows[strings])[:-1]
         term_starts = offsets_of(found.n_terms)
@@ -104,7 +102,7 @@ class Segment:
             text_fields,
             keys_of(ids),
             Strings.of(names_of(ids)),
-            Strings.of([texts[at] for at in strings.tolist()]),
+            Strings.of(_reordered(texts, strings)),
             columns_of(fields, but=text_fields.names),
             *_invert(
                 found.terms, term_starts[strings], term_starts[strings + 1], text_fields.units
@@ -237,6 +235,10 @@ def _analysed(analyser: Analyser, texts: list[str]) -> _Batch:
         np.array(list(compress(found.spellings, word_keys.tolist())), object),
         word_keys[word_keys != 0],
     )
+
+
+def _reordered(items: list[Any], order: IntArray) -> list[Any]:
+    return np.fromiter(items, object, len(items))[order].tolist()
 
 
 def _invert(

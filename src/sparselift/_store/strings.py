@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Self
 
 import numpy as np
@@ -21,11 +21,8 @@ class Strings:
     def of(cls, strings: Sequence[str]) -> Self:
         joined = "".join(strings)
         data = joined.encode("utf-8", "surrogatepass")
-        pieces = (
-            strings
-            if len(data) == len(joined)
-            else (string.encode("utf-8", "surrogatepass") for string in strings)
-        )
+        encoded = map(str.encode, strings, repeat("utf-8"), repeat("surrogatepass"))
+        pieces = strings if len(data) == len(joined) else encoded
         sizes = np.fromiter(map(len, pieces), np.int64, len(strings))
         return cls(np.frombuffer(data, np.uint8), offsets_of(sizes))
 
