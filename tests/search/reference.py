@@ -114,7 +114,11 @@ class Index:
         strong = lengths >= np.quantile(lengths, 0 if query else 0.8, method="lower")
         said = set(map(" ".join, pairwise(tokens)))
         rows |= {len(codes) + at for at in np.flatnonzero(strong) if codes.phrases[at] in said}
-        return unit(table[list(rows)].sum(axis=0) ** (0.75 if query else 1))
+        summed = table[list(rows)].sum(axis=0)
+        if not query:
+            return unit(summed)
+        centroid = self.vectors.sum(axis=0) / (len(self.vectors) + 50)
+        return unit(np.maximum(unit(summed**0.75) - centroid / 2, 0))
 
     def scores(self, query, share, common):
         boosts, bags = BOOSTS[self.version], self.bags
@@ -165,8 +169,10 @@ class Index:
             if weight >= boosts.least * max(weight for _, weight, _ in weighted):
                 times = np.array([bag.get(term, 0) for bag in bags])
                 bm25 += weight * times * 2.5 / (times + norm)
-        if total and share < 1:
-            share *= 1 - uncoded / total
+        if share < 1:
+            share = min(
+                share * (1 - uncoded / (total or 1)), 1 - boosts.keyword / max(len(found), 1)
+            )
         return (1 - share) * bm25 / (total or 1) + share * self.vectors @ self.vector(
             query, query=True
         )

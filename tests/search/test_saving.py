@@ -76,7 +76,7 @@ def test_a_file_of_format_2_still_opens():
     assert index.text_fields == {"subject": 2, "body": 1}
     found = index.search(["pacrel", '"room four" wifi', "Melanie XR500"], k=1)
     assert [(hit.id, hit.field, round(hit.score, 3)) for [hit] in found] == [
-        ("T-1", "subject", 0.795),
+        ("T-1", "subject", 0.801),
         ("T-2", "body", 0.462),
         (3, "subject", 0.792),
     ]

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sparselift._kernels.bags import Bags, WeightedCodes, add_bag
-from sparselift._kernels.jit import allocator, kernel
+from sparselift._kernels.jit import allocator, inner, kernel
 from sparselift._kernels.lanes import load, store, zeros
 from sparselift._kernels.pool import SLACK, drain
 from sparselift._types import Float32Array, Int32Array, IntArray
 
 LANES = 32
+_FEEDBACK = 0.5
 
 
 class QueryVectors(NamedTuple):
@@ -23,8 +24,8 @@ class QueryVectors(NamedTuple):
     bags: Bags
     codes: WeightedCodes
     shares: Float32Array
-    damped: bool
-    """Whether the sum's weights are first raised to the power ¾."""
+    centroid: Float32Array
+    """Of the texts, if the sum is first to be refined; else empty."""
     cosine: bool
     """Whether it is then scaled to length 1."""
 
@@ -46,6 +47,21 @@ def aligned(size: int) -> Float32Array:
     return memory[start : start + size]
 
 
+@inner
+def _refine(concepts: Int32Array, weights: Float32Array, centroid: Float32Array) -> None:
+    """Do for concepts what BM25 does for terms: damp the strong ones, and discount the common.
+
+    That is the power ¾, and then Rocchio's negative feedback from all texts, cut off at 0.
+    """
+    square = np.float32(0)
+    for at in range(len(weights)):
+        weights[at] = np.sqrt(weights[at] * np.sqrt(weights[at]))
+        square += weights[at] * weights[at]
+    discount = np.float32(_FEEDBACK) * np.sqrt(square)
+    for at in range(len(weights)):
+        weights[at] = max(weights[at] - discount * centroid[np.uint32(concepts[at])], 0)
+
+
 @allocator
 def _vector(queries: QueryVectors, query: int) -> tuple[Int32Array, Float32Array]:
     """Its concepts in order, and their weights."""
@@ -54,9 +70,9 @@ def _vector(queries: QueryVectors, query: int) -> tuple[Int32Array, Float32Array
     concepts, weights = np.empty(size, np.int32), np.empty(size, np.float32)
     add_bag(queries.bags, query, queries.codes, dense)
     count, square = drain(dense, concepts, weights), np.float32(0)
+    if len(queries.centroid):
+        _refine(concepts[:count], weights[:count], queries.centroid)
     for at in range(count):
-        if queries.damped:
-            weights[at] = np.sqrt(weights[at] * np.sqrt(weights[at]))
         square += weights[at] * weights[at]
     scale = queries.shares[query] / (np.sqrt(square) if queries.cosine else np.float32(1))
     for at in range(count):
@@ -102,6 +118,8 @@ def single_products(queries: QueryVectors, group: Int32Array, codes: Columns) ->
     zero, products = zeros(1), np.zeros(len(codes.weights) + 1, np.float32)
     concepts, weights = _vector(queries, group[0])
     for at, concept in enumerate(concepts):
+        if weights[at] == 0:
+            continue
         weight = load(zero, weights, at)
         for entry in range(np.uint64(codes.indptr[concept]), np.uint64(codes.indptr[concept + 1])):
             row = np.uint32(codes.rows[entry])

@@ -21,6 +21,8 @@ class Boosts(NamedTuple):
     """All pairs of neighbours together. So each tells much in a few keywords, and less in prose."""
     least: float
     """A term below this fraction of the query's heaviest is dropped, as a stop word would be."""
+    keyword: float
+    """The least share that BM25 has in a query of one word; in one of n words, an n-th of that."""
     literal_numbers: bool
 
 
@@ -121,7 +123,9 @@ def weigh(
                 weights[term], heaviest = weight, max(heaviest, weight)
                 total, uncoded = total + weight, uncoded + weight * literal
         total = total if total > 0 else 1.0
-        shares[query] = share * (1 - uncoded / total) if share < 1 else share
+        shares[query] = share
+        if share < 1:
+            shares[query] = min(share * (1 - uncoded / total), 1 - boosts.keyword / (n_pairs + 1))
         scale = (K1 + 1) * (1 - shares[query]) / total
         for term in range(start, stop):
             weights[term] *= scale * (weights[term] >= boosts.least * heaviest)

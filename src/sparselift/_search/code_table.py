@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from sparselift._codes.codes import Codes
 from sparselift._kernels.bags import PADDING, WeightedCodes
 from sparselift._kernels.products import Columns
-from sparselift._types import Float32Array, IntArray
+from sparselift._types import Array, Float32Array, Float64Array, IntArray
 
 # The fraction, by length, that texts leave out. They are a third of a text's rows, and on the
 # query's side alone they give most of what they can.
@@ -35,6 +35,11 @@ class CodeTable:
     def take(self, rows: IntArray) -> Self:
         """A copy of some rows. Side by side, those of a small index stay in the cache."""
         return type(self)(self._rows(rows), self.by_row.weights[rows])
+
+    def sum(self, amounts: Array) -> Float64Array:
+        """Of the first rows, each times its amount."""
+        rows = np.flatnonzero(amounts)
+        return (amounts[rows] * self.by_row.weights[rows].astype(float)) @ self._rows(rows)
 
     @cached_property
     def by_concept(self) -> Columns:

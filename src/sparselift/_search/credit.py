@@ -6,10 +6,9 @@ import numpy as np
 
 from sparselift._kernels import bags, products, terms, words
 from sparselift._search.analysis import Analysed, owners, ranges
-from sparselift._search.layout import inverse_lengths, unit_scales
 from sparselift._search.results import Hit
 from sparselift._search.scoring import SCORES, Blend, Queries
-from sparselift._search.segment import places_in
+from sparselift._search.segment import inverse_lengths, places_in, unit_scales
 from sparselift._search.snapshot import Snapshot
 from sparselift._types import Float32Array, FloatArray, Int64Array, IntArray
 

@@ -7,9 +7,7 @@ import numpy as np
 from sparselift._kernels import bags, rank
 from sparselift._search.analysis import bags_of
 from sparselift._search.code_table import CodeTable
-from sparselift._search.segment import Segment
-from sparselift._search.text_fields import TextFields
-from sparselift._types import Float32Array
+from sparselift._search.segment import Segment, inverse_lengths, unit_scales
 
 
 class Layout(NamedTuple):
@@ -44,14 +42,3 @@ class Layout(NamedTuple):
         )
         segment.layouts[weighting, euclidean, shared] = made
         return made
-
-
-def inverse_lengths(squares: Float32Array) -> Float32Array:
-    return np.divide(1, np.sqrt(squares), out=np.zeros_like(squares), where=squares > 0)
-
-
-def unit_scales(squares: Float32Array, text_fields: TextFields) -> Float32Array:
-    """What makes a text's score the weighted mean of the cosines of its fields that have codes."""
-    weights = (squares > 0).reshape(-1, text_fields.count) * text_fields.weights
-    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
-    return inverse_lengths(squares) * weights.ravel().astype(np.float32)

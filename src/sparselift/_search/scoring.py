@@ -6,6 +6,8 @@ length would get for holding each term of the query once, so both parts are near
 
 from typing import NamedTuple
 
+import numpy as np
+
 from sparselift._checks import fraction, one_of
 from sparselift._errors import OptionError
 from sparselift._kernels.products import QueryVectors
@@ -32,8 +34,9 @@ _COMMON_IN_QUERIES = (300, 30)
 _FAMILIARITY = (0.62, 0.76)
 _LONG = 50
 _PRIOR_WORDS = 50
+_NO_CENTROID = np.empty(0, np.float32)
 # By the analyser's version.
-BOOSTS = {1: Boosts(0.0, 0.0, 0.0, False), 2: Boosts(0.25, 1.5, 0.05, True)}
+BOOSTS = {1: Boosts(0.0, 0.0, 0.0, 0.0, False), 2: Boosts(0.25, 1.5, 0.05, 0.4, True)}
 
 
 class Blend(NamedTuple):
@@ -108,11 +111,12 @@ class Queries(NamedTuple):
             BOOSTS[analyser.version],
         )
         weighting = SCORES[blend.score]
+        refined = analyser.trained and weighting == "concepts" and blend.share > 0
         vectors = QueryVectors(
             found.bags(weighting),
             analyser.table(weighting, query=True).by_row,
             weights.shares,
-            analyser.trained and weighting == "concepts",
+            snapshot.centroid if refined else _NO_CENTROID,
             weighting != "binary",
         )
         return cls(texts, found, weights, slots, vectors)

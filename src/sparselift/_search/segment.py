@@ -23,7 +23,15 @@ from sparselift._store.strings import Strings, offsets_of
 from sparselift._text.spelling import letters_of
 from sparselift._text.tokens import BATCH_CHARS, batches
 from sparselift._threads import map_threads
-from sparselift._types import Array, BoolArray, Float32Array, Int32Array, Int64Array, IntArray
+from sparselift._types import (
+    Array,
+    BoolArray,
+    Float32Array,
+    Float64Array,
+    Int32Array,
+    Int64Array,
+    IntArray,
+)
 
 MOST_TEXTS = 1 << 16  # So a text's number takes two bytes, and all scores fit a core's cache.
 _FEW_BYTES = 1 << 20  # A segment with no more text keeps it decoded, once some is asked for.
@@ -132,6 +140,15 @@ class Segment:
         """The sums of ``lengths`` and ``familiar``."""
         length, familiar = (x[self.alive].sum(dtype=float) for x in (self.lengths, self.familiar))
         return float(length), float(familiar)
+
+    @cached_property
+    def concept_sum(self) -> Float64Array:
+        """The sum of the texts' unit vectors."""
+        rows, starts, stops = bags_of(self.rows, self.bounds, "concepts")
+        scales = unit_scales(self.squares, self.text_fields)
+        scales *= self.alive.repeat(self.text_fields.count)
+        amounts = np.bincount(rows[ranges(starts, stops - starts)], scales.repeat(stops - starts))
+        return self.analyser.table("concepts").sum(amounts)
 
     @cached_property
     def cumulative_frequencies(self) -> Int32Array:
@@ -249,6 +266,17 @@ def _invert(
     order, slots = distinct.argsort(), np.empty(len(distinct), np.int64)
     slots[order] = np.arange(len(order))
     return distinct[order], terms.invert(numbers, starts, stops, slots, units)
+
+
+def inverse_lengths(squares: Float32Array) -> Float32Array:
+    return np.divide(1, np.sqrt(squares), out=np.zeros_like(squares), where=squares > 0)
+
+
+def unit_scales(squares: Float32Array, text_fields: TextFields) -> Float32Array:
+    """What makes a text's score the weighted mean of the cosines of its fields that have codes."""
+    weights = (squares > 0).reshape(-1, text_fields.count) * text_fields.weights
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
+    return inverse_lengths(squares) * weights.ravel().astype(np.float32)
 
 
 def places_in(ordered: Int64Array, wanted: Int64Array) -> Int64Array:

@@ -16,7 +16,9 @@ from sparselift._search.ids import keys_of
 from sparselift._search.results import Id
 from sparselift._search.segment import MOST_TEXTS, Records, Segment
 from sparselift._search.text_fields import TextFields
-from sparselift._types import BoolArray, Int32Array, Int64Array
+from sparselift._types import BoolArray, Float32Array, Int32Array, Int64Array
+
+_PRIOR_TEXTS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,12 @@ class Snapshot:
         """The sums of the texts' lengths, and of their everyday parts."""
         length, familiar = (sum(segment.totals[i] for segment in self.segments) for i in range(2))
         return length, familiar
+
+    @cached_property
+    def centroid(self) -> Float32Array:
+        """The mean of the texts' unit vectors, shrunk towards 0 while they are few."""
+        total = np.sum([segment.concept_sum for segment in self.segments], axis=0)
+        return (total / (self.size + _PRIOR_TEXTS)).astype(np.float32)
 
     @cached_property
     def field_names(self) -> list[str]:
