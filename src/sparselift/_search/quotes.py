@@ -17,10 +17,11 @@ QUOTED = re.compile(r'(?<!\d)["“„]([^"“”„]+)["”“]')
 
 def quoted_among(queries: list[str]) -> set[int]:
     """The positions of those that have a quoted phrase."""
-    joined = "".join(queries)
-    if '"' not in joined and "“" not in joined and "”" not in joined:
-        return set()
-    return {at for at, query in enumerate(queries) if QUOTED.search(query)}
+    return {
+        at
+        for at, query in enumerate(queries)
+        if ('"' in query or not query.isascii()) and QUOTED.search(query)  # The first is quicker.
+    }
 
 
 def with_phrases(query: str, snapshot: Snapshot, allowed: list[BoolArray]) -> list[BoolArray]:

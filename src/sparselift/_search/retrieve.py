@@ -56,9 +56,7 @@ class Search(NamedTuple):
     ) -> tuple[list[list[Hit]], dict[int, Respelt]]:
         """A query with a quoted phrase has a filter of its own, so it is a job by itself."""
         plain = [at for at in range(len(texts)) if at not in quoted]
-        even = -(-len(plain) // (LANES * thread_count(self.n_jobs)))
-        groups = min(even, _MOST_GROUPS, _MOST_ROWS // max(self.snapshot.n_rows, 1))
-        size = LANES * (1 if shares_products(self.snapshot) else max(groups, 1))
+        size = self._job_size(len(plain))
         jobs = [plain[at : at + size] for at in range(0, len(plain), size)]
         jobs += [[at] for at in quoted]
         each = self._replace(n_jobs=1) if len(jobs) > 1 else self
@@ -77,6 +75,15 @@ class Search(NamedTuple):
             hits.update(zip(job, found, strict=True))
             respelt.update((job[at], own) for at, own in changed.items())
         return [hits[at] for at in range(len(texts))], respelt
+
+    def _job_size(self, count: int) -> int:
+        """Whole groups, in jobs that the threads can share evenly."""
+        most = min(_MOST_GROUPS, _MOST_ROWS // max(self.snapshot.n_rows, 1))
+        if most <= 1 or shares_products(self.snapshot):
+            return LANES
+        each = -(-max(count, 1) // (LANES * thread_count(self.n_jobs)))
+        rounds = -(-each // most)
+        return LANES * -(-each // rounds)
 
     def _hits(
         self, texts: list[str], allowed: list[BoolArray], correct: bool
