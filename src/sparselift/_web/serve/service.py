@@ -18,6 +18,7 @@ from sparselift._web.serve.watched import Watched
 
 MAX_BODY, MAX_BATCH = 2_000_000, 1_000
 
+_A_BATCH = 32  # Of queries, which has kernels of its own.
 _SECONDS_TO_DRAIN = 25  # Kubernetes waits 30 before it kills.
 # With a phrase, a typo, a number and a negation, so that each lazy table is built.
 _SAMPLE = "Please top up my acount: 2 cards have not arrived."
@@ -156,6 +157,7 @@ def _open_warm(path: Path, n_jobs: int) -> Any:
         queries = [_SAMPLE, own, f'"{own}"']
         for score in ("auto", "cosine"):
             served.search(queries, score=score, explain=True)
+            served.search(["the"] * _A_BATCH, score=score)
     else:
         raise InputError(
             f"{path} is neither a classifier nor an index. "
