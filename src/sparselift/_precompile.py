@@ -88,6 +88,10 @@ def _search(file: Path) -> None:
         for score in ("auto", "cosine", "euclidean"):
             each.search(_ASKED, score=score, explain=True)
             each.search(_TEXTS, score=score)
+    wide = Index()  # Its rows are too many to number in two bytes.
+    wide.add([" ".join(load("en").words[:80_000])])
+    wide.search(_TEXTS[:1])
+    wide.search(_TEXTS)
     small = Index()
     small.add(_TEXTS * 2)
     small.duplicate_groups()

@@ -81,6 +81,16 @@ def test_a_large_index_gives_what_a_small_one_would(trained, make_texts, request
         assert index.search(queries[:size], score=score) == expected[:size]
 
 
+def test_a_segment_with_more_different_words_than_two_bytes_can_number():
+    words = sl.load("en").words[:80_000]
+    texts = [" ".join(words[at : at + 100]) for at in range(0, len(words), 100)]
+    found = built(texts).search(texts[::50], k=1, score="cosine")
+    assert [(hit.id, round(hit.score, 3)) for [hit] in found] == [
+        (at, 1) for at in range(0, 800, 50)
+    ]
+    assert built(texts).search(texts[-1:], k=1, score="cosine")[0][0].id == 799
+
+
 def test_threads_that_share_out_the_segments_agree_with_one(
     codes, make_texts, small_segments, monkeypatch
 ):

@@ -4,13 +4,13 @@ A group of queries goes row by row, each query in a lane. One query goes concept
 reads only its own concepts. Both add a row's entries in the same order, so they agree to the bit.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparselift._kernels.bags import Bags, WeightedCodes, add_bag
 from sparselift._kernels.jit import allocator, inner, kernel
-from sparselift._kernels.lanes import load, store, zeros
+from sparselift._kernels.lanes import load, store, width_of, zeros
 from sparselift._kernels.pool import SLACK, drain
 from sparselift._types import Float32Array, Int32Array, IntArray
 
@@ -110,6 +110,17 @@ def group_products(queries: QueryVectors, group: Int32Array, codes: WeightedCode
             store(products, row * LANES, codes.weights[row] * product)
     store(products, n_rows * LANES, zero)
     return products
+
+
+@allocator
+def take_products(zero: Any, products: Float32Array, rows: Int32Array) -> Float32Array:
+    """Those of some rows, and then zeros."""
+    width = width_of(zero)
+    taken = aligned((len(rows) + 1) * width)
+    for at in range(len(rows)):
+        store(taken, at * width, load(zero, products, rows[at] * width))
+    store(taken, len(rows) * width, zero)
+    return taken
 
 
 @kernel

@@ -25,14 +25,15 @@ from sparselift._kernels.products import (
     aligned,
     group_products,
     single_products,
+    take_products,
 )
 from sparselift._kernels.terms import Postings
-from sparselift._types import BoolArray, Float32Array, Int32Array, Int64Array
+from sparselift._types import BoolArray, Float32Array, Int32Array, Int64Array, IntArray
 
 SLICE = 8
 BLOCK = 1024  # The BM25 scores of so many texts, in every lane, stay in a core's cache.
 _ROUNDING = 1e-3  # How far float32 may take a long text's cosine above 1.
-_AHEAD = 128
+_AHEAD, _STREAM_AHEAD = 128, 1024  # In rows: to prefetch their products, and themselves.
 
 
 class Slices(NamedTuple):
@@ -41,7 +42,7 @@ class Slices(NamedTuple):
     Shorter bags are padded with a row whose product is 0.
     """
 
-    rows: Int32Array
+    rows: IntArray
     starts: Int64Array
     scales: Float32Array
     """What the sum of each bag's products is multiplied by, in the same order."""
@@ -56,6 +57,8 @@ class Texts(NamedTuple):
     keys: Int64Array
     biases: Float32Array
     """What is added to each text's score."""
+    vocabulary: Int32Array
+    """The rows of the codes, in the order in which ``slices`` numbers them."""
     slices: Slices
 
 
@@ -72,12 +75,12 @@ class Job(NamedTuple):
     base: int
     """Added to a text's number to give the place that a heap records."""
     products: Float32Array
-    """Those of the one group that is chosen, if segments share them; else empty."""
+    """Those of all the codes with the one chosen group, if segments share them; else empty."""
 
 
 @kernel
 def slice_bags(
-    bags: Bags, scales: Float32Array, n_fields: int, numbers: Int32Array, padding: int
+    bags: Bags, scales: Float32Array, n_fields: int, numbers: IntArray, padding: int
 ) -> Slices:
     """A text has ``n_fields`` consecutive bags. Their rows are replaced by their ``numbers``."""
     n_slices = -(-len(scales) // (n_fields * SLICE)) * n_fields
@@ -89,7 +92,7 @@ def slice_bags(
         starts[at + 1] = max(starts[at + 1], (bags.stops[bag] - bags.starts[bag]) * SLICE)
     for at in range(n_slices):
         starts[at + 1] += starts[at]
-    rows = np.full(starts[-1] + _AHEAD, padding, np.int32)
+    rows = np.full(starts[-1] + _AHEAD, padding, numbers.dtype)
     sliced = np.zeros(n_slices * SLICE, np.float32)
     for bag, place in enumerate(places):
         sliced[place], first = scales[bag], starts[place // SLICE] + place % SLICE
@@ -105,7 +108,10 @@ def _most_from_concepts(vectors: QueryVectors, query: int) -> float:
 
 @kernel
 def rank_groups(job: Job, texts: Texts, codes: WeightedCodes, best: Heaps) -> None:
-    """Offer a segment's texts to the queries' heaps, for ``LANES`` queries at a time."""
+    """Offer a segment's texts to the queries' heaps, for ``LANES`` queries at a time.
+
+    ``codes`` are those of its vocabulary, which are not read if the job has products.
+    """
     zero, count, (rows, starts, scales, n_fields) = zeros(LANES), len(texts.keys), texts.slices
     scores, reaches, thresholds = aligned(BLOCK * LANES), aligned(LANES), aligned(LANES)
     scores[:] = 0
@@ -115,7 +121,9 @@ def rank_groups(job: Job, texts: Texts, codes: WeightedCodes, best: Heaps) -> No
         for own, query in enumerate(group):
             reaches[own] = _most_from_concepts(job.vectors, query)
             thresholds[own], lifted = best.scores[query, 0], lifted or reaches[own] > 0
-        if lifted and not len(products):
+        if len(products):
+            products = take_products(zero, products, texts.vocabulary)
+        elif lifted:
             products = group_products(job.vectors, group, codes)
         cursors = open_cursors(job.terms, job.slots, group, LANES, texts.postings)
         for start in range(0, count, BLOCK):
@@ -155,7 +163,9 @@ def rank_singly(job: Job, texts: Texts, codes: Columns, best: Heaps) -> None:
     for first, query in enumerate(job.chosen):
         group, products = job.chosen[first : first + 1], job.products
         reach = _most_from_concepts(job.vectors, query)
-        if reach > 0 and not len(products):
+        if len(products):
+            products = take_products(zeros(1), products, texts.vocabulary)
+        elif reach > 0:
             products = single_products(job.vectors, group, codes)
         for text in range(count):
             scores[text] = texts.biases[text] if job.allowed[text] else np.float32(np.nan)
@@ -170,6 +180,7 @@ def rank_singly(job: Job, texts: Texts, codes: Columns, best: Heaps) -> None:
             for field in range(np.uint64(fields), np.uint64(fields + n_fields * (reach > 0))):
                 product, at = zero, starts[field]
                 while at < starts[field + np.uint64(1)]:
+                    prefetch_at(rows, at + _STREAM_AHEAD)
                     product += gather(zero, products, rows, at)
                     at += SLICE
                 total += load(zero, scales, np.int64(field) * SLICE) * product

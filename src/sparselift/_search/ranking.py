@@ -55,7 +55,7 @@ def best_places(
 
     singly, shared = len(chosen) < _FEW_QUERIES, shares_products(snapshot)
     kernel: Any = rank.rank_singly if singly else rank.rank_groups
-    n_segments = len(snapshot.segments)
+    n_segments, whole = len(snapshot.segments), snapshot.analyser.table(weighting)
     n_shards = min(thread_count(n_jobs), n_segments) if snapshot.n_rows >= _ROWS_FOR_THREADS else 1
     shards = [
         (range(at, n_segments, n_shards), heaps.empty_heaps(floors, k)) for at in range(n_shards)
@@ -65,19 +65,20 @@ def best_places(
         group: Int32Array, known: Float32Array, shard: tuple[Sequence[int], heaps.Heaps]
     ) -> None:
         for number in shard[0]:
-            texts, table = Layout.of(snapshot.segments[number], weighting, euclidean, shared)
+            layout = Layout.of(snapshot.segments[number], weighting, euclidean)
             own = queries.slots[number], allowed[number], number * MOST_TEXTS
+            table = whole if shared else layout.table
             codes = table.by_concept if singly else table.by_row
-            kernel(rank.Job(terms, vectors, group, *own, known), texts, codes, shard[1])
+            kernel(rank.Job(terms, vectors, group, *own, known), layout.texts, codes, shard[1])
 
     if shared and blend.share:
-        table, width = snapshot.analyser.table(weighting), 1 if singly else LANES
+        width = 1 if singly else LANES
         for first in range(0, len(chosen), width):
             group = chosen[first : first + width]
             known = (
-                products.single_products(vectors, group, table.by_concept)
+                products.single_products(vectors, group, whole.by_concept)
                 if singly
-                else products.group_products(vectors, group, table.by_row)
+                else products.group_products(vectors, group, whole.by_row)
             )
             map_threads(partial(run, group, known), shards, n_shards)
     elif n_shards > 1:

@@ -77,7 +77,7 @@ class Segment:
     """The squared lengths of the concept vectors."""
     alive: BoolArray
     """False for a text that has been removed."""
-    layouts: dict[tuple[Any, ...], Any] = field(default_factory=dict)
+    layouts: dict[tuple[str, bool], Any] = field(default_factory=dict)
     """What ``Layout.of`` has made."""
 
     @classmethod
