@@ -92,41 +92,41 @@ def dense_vectors(queries: QueryVectors, query: int) -> Float32Array:
 
 
 @kernel
-def group_products(queries: QueryVectors, group: Int32Array, codes: WeightedCodes) -> Float32Array:
-    """``LANES`` values for each row, and then as many zeros."""
-    zero, n_rows = zeros(LANES), len(codes.weights)
-    vectors, products = aligned(codes.n_concepts * LANES), aligned((n_rows + 1) * LANES)
+def group_products(
+    queries: QueryVectors, group: Int32Array, codes: WeightedCodes, products: Float32Array
+) -> None:
+    """Write ``LANES`` products for each row that has a weight."""
+    zero, vectors = zeros(LANES), aligned(codes.n_concepts * LANES)
     vectors[:] = 0
     for lane, query in enumerate(group):
         concepts, weights = _vector(queries, query)
         for at in range(len(concepts)):
             vectors[np.uint32(concepts[at] * LANES + lane)] = weights[at]
-    for row in range(n_rows):
-        if codes.weights[row] > 0:  # No bag has any other.
+    for row in range(len(codes.weights)):
+        if codes.weights[row] > 0:
             product = zero
             for entry in range(np.uint64(codes.indptr[row]), np.uint64(codes.indptr[row + 1])):
                 cell = np.int64(np.uint32(codes.concepts[entry])) * LANES
                 product += codes.values[entry] * load(zero, vectors, cell)
             store(products, row * LANES, codes.weights[row] * product)
-    store(products, n_rows * LANES, zero)
-    return products
 
 
-@allocator
-def take_products(zero: Any, products: Float32Array, rows: Int32Array) -> Float32Array:
-    """Those of some rows, and then zeros."""
-    width = width_of(zero)
-    taken = aligned((len(rows) + 1) * width)
+@inner
+def take_products(
+    zero: Any, shared: Float32Array, rows: Int32Array, products: Float32Array
+) -> None:
+    """Copy those of some rows."""
     for at in range(len(rows)):
-        store(taken, at * width, load(zero, products, rows[at] * width))
-    store(taken, len(rows) * width, zero)
-    return taken
+        store(products, at * width_of(zero), load(zero, shared, rows[at] * width_of(zero)))
 
 
 @kernel
-def single_products(queries: QueryVectors, group: Int32Array, codes: Columns) -> Float32Array:
+def single_products(
+    queries: QueryVectors, group: Int32Array, codes: Columns, products: Float32Array
+) -> None:
     """``group_products`` for a group of one, in one lane."""
-    zero, products = zeros(1), np.zeros(len(codes.weights) + 1, np.float32)
+    zero = zeros(1)
+    products[:] = 0
     concepts, weights = _vector(queries, group[0])
     for at, concept in enumerate(concepts):
         if weights[at] == 0:
@@ -137,4 +137,3 @@ def single_products(queries: QueryVectors, group: Int32Array, codes: Columns) ->
             store(products, row, load(zero, products, row) + codes.values[entry] * weight)
     for row in range(len(codes.weights)):
         products[row] *= codes.weights[row]
-    return products

@@ -33,7 +33,7 @@ from sparselift._types import BoolArray, Float32Array, Int32Array, Int64Array, I
 SLICE = 8
 BLOCK = 1024  # The BM25 scores of so many texts, in every lane, stay in a core's cache.
 _ROUNDING = 1e-3  # How far float32 may take a long text's cosine above 1.
-_AHEAD, _STREAM_AHEAD = 128, 1024  # In rows: to prefetch their products, and themselves.
+_AHEAD, _STREAM_AHEAD = 192, 1024  # In rows: to prefetch their products, and themselves.
 
 
 class Slices(NamedTuple):
@@ -114,17 +114,18 @@ def rank_groups(job: Job, texts: Texts, codes: WeightedCodes, best: Heaps) -> No
     """
     zero, count, (rows, starts, scales, n_fields) = zeros(LANES), len(texts.keys), texts.slices
     scores, reaches, thresholds = aligned(BLOCK * LANES), aligned(LANES), aligned(LANES)
-    scores[:] = 0
+    products = aligned((len(texts.vocabulary) + 1) * LANES)
+    scores[:], products[-LANES:] = 0, 0
     for first in range(0, len(job.chosen), LANES):
-        group, products, lifted = job.chosen[first : first + LANES], job.products, False
+        group, lifted = job.chosen[first : first + LANES], False
         reaches[:], thresholds[:] = 0, np.nan  # Nothing reaches the threshold of an idle lane.
         for own, query in enumerate(group):
             reaches[own] = _most_from_concepts(job.vectors, query)
             thresholds[own], lifted = best.scores[query, 0], lifted or reaches[own] > 0
-        if len(products):
-            products = take_products(zero, products, texts.vocabulary)
+        if len(job.products):
+            take_products(zero, job.products, texts.vocabulary, products)
         elif lifted:
-            products = group_products(job.vectors, group, codes)
+            group_products(job.vectors, group, codes, products)
         cursors = open_cursors(job.terms, job.slots, group, LANES, texts.postings)
         for start in range(0, count, BLOCK):
             block = range(start, min(start + BLOCK, count))
@@ -159,14 +160,14 @@ def rank_groups(job: Job, texts: Texts, codes: WeightedCodes, best: Heaps) -> No
 def rank_singly(job: Job, texts: Texts, codes: Columns, best: Heaps) -> None:
     """``rank_groups`` for one query at a time."""
     zero, count, (rows, starts, scales, n_fields) = zeros(SLICE), len(texts.keys), texts.slices
-    scores = np.empty(count + SLICE, np.float32)
+    scores, products = np.empty(count + SLICE, np.float32), aligned(len(texts.vocabulary) + 1)
+    products[-1] = 0
     for first, query in enumerate(job.chosen):
-        group, products = job.chosen[first : first + 1], job.products
-        reach = _most_from_concepts(job.vectors, query)
-        if len(products):
-            products = take_products(zeros(1), products, texts.vocabulary)
+        group, reach = job.chosen[first : first + 1], _most_from_concepts(job.vectors, query)
+        if len(job.products):
+            take_products(zeros(1), job.products, texts.vocabulary, products)
         elif reach > 0:
-            products = single_products(job.vectors, group, codes)
+            single_products(job.vectors, group, codes, products)
         for text in range(count):
             scores[text] = texts.biases[text] if job.allowed[text] else np.float32(np.nan)
         scores[count:] = np.nan

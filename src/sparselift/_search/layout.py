@@ -9,6 +9,7 @@ from sparselift._kernels import bags, rank
 from sparselift._search.analysis import bags_of
 from sparselift._search.code_table import CodeTable
 from sparselift._search.segment import Segment, inverse_lengths, unit_scales
+from sparselift._types import Array
 
 
 class Layout:
@@ -27,7 +28,7 @@ class Layout:
         used = np.zeros(len(self._whole), bool)
         used[segment.rows] = True
         vocabulary = np.flatnonzero(used & (self._whole.by_row.weights > 0)).astype(np.int32)
-        numbers = np.zeros(len(used), np.uint16 if len(vocabulary) < 1 << 16 else np.uint32)
+        numbers: Array = np.zeros(len(used), np.uint16 if len(vocabulary) < 1 << 16 else np.uint32)
         numbers[vocabulary] = np.arange(len(vocabulary))
         slices = rank.slice_bags(held, scales, n_fields, numbers, len(vocabulary))
         self.texts = rank.Texts(

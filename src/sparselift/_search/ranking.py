@@ -1,19 +1,20 @@
 """The best places in an index for some queries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from sparselift._kernels import bags, heaps, products, rank
 from sparselift._kernels.bm25 import WeightedTerms
-from sparselift._kernels.products import LANES
+from sparselift._kernels.lanes import aligned_zeros
+from sparselift._kernels.products import LANES, QueryVectors
+from sparselift._search.code_table import CodeTable
 from sparselift._search.layout import Layout
 from sparselift._search.scoring import SCORES, Blend, Queries
 from sparselift._search.segment import MOST_TEXTS
 from sparselift._search.snapshot import Snapshot
-from sparselift._threads import map_threads, thread_count
+from sparselift._threads import map_threads, spans, thread_count
 from sparselift._types import BoolArray, Float32Array, Int32Array, Int64Array
 
 _FEW_QUERIES = 8  # Fewer are quicker one at a time.
@@ -53,43 +54,58 @@ def best_places(
         vectors = vectors._replace(shares=2 * vectors.shares)
         floors[:] = np.where(squares > 0, -np.inf, np.inf)
 
+    layouts = [Layout.of(segment, weighting, euclidean) for segment in snapshot.segments]
     singly, shared = len(chosen) < _FEW_QUERIES, shares_products(snapshot)
-    kernel: Any = rank.rank_singly if singly else rank.rank_groups
-    n_segments, whole = len(snapshot.segments), snapshot.analyser.table(weighting)
-    n_shards = min(thread_count(n_jobs), n_segments) if snapshot.n_rows >= _ROWS_FOR_THREADS else 1
-    shards = [
-        (range(at, n_segments, n_shards), heaps.empty_heaps(floors, k)) for at in range(n_shards)
-    ]
+    whole = snapshot.analyser.table(weighting)
+    n_shards = (
+        min(thread_count(n_jobs), len(layouts)) if snapshot.n_rows >= _ROWS_FOR_THREADS else 1
+    )
+    best = [heaps.empty_heaps(floors, k) for _ in range(n_shards)]
 
-    def run(
-        group: Int32Array, known: Float32Array, shard: tuple[Sequence[int], heaps.Heaps]
-    ) -> None:
-        for number in shard[0]:
-            layout = Layout.of(snapshot.segments[number], weighting, euclidean)
-            own = queries.slots[number], allowed[number], number * MOST_TEXTS
-            table = whole if shared else layout.table
-            codes = table.by_concept if singly else table.by_row
-            kernel(rank.Job(terms, vectors, group, *own, known), layout.texts, codes, shard[1])
-
-    if shared and blend.share:
-        width = 1 if singly else LANES
-        for first in range(0, len(chosen), width):
-            group = chosen[first : first + width]
-            known = (
-                products.single_products(vectors, group, whole.by_concept)
-                if singly
-                else products.group_products(vectors, group, whole.by_row)
+    def run(group: Int32Array, known: Float32Array, shard: int) -> None:
+        for at in range(shard, len(layouts), n_shards):
+            job = rank.Job(
+                terms, vectors, group, queries.slots[at], allowed[at], at * MOST_TEXTS, known
             )
-            map_threads(partial(run, group, known), shards, n_shards)
-    elif n_shards > 1:
-        map_threads(partial(run, chosen, _NOT_SHARED), shards, n_shards)
-    else:
-        run(chosen, _NOT_SHARED, shards[0])
+            table = whole if shared else layouts[at].table
+            if singly:
+                rank.rank_singly(job, layouts[at].texts, table.by_concept, best[shard])
+            else:
+                rank.rank_groups(job, layouts[at].texts, table.by_row, best[shard])
 
-    best = shards[0][1]
-    for _, other in shards[1:]:
-        heaps.merge(best, other)
-    scores, places, starts = heaps.drain(best)
+    if not (shared and blend.share):
+        groups: Iterable[tuple[Int32Array, Float32Array]] = [(chosen, _NOT_SHARED)]
+    elif singly:
+        groups = _single_products(vectors, chosen, whole)
+    else:
+        groups = _group_products(vectors, chosen, whole, layouts)
+    for group, known in groups:
+        map_threads(partial(run, group, known), range(n_shards), n_shards)
+    for other in best[1:]:
+        heaps.merge(best[0], other)
+    scores, places, starts = heaps.drain(best[0])
     if euclidean:
         scores = 0 - np.sqrt(np.maximum(squares.repeat(np.diff(starts)) - scores, 0))
     return scores, places, starts
+
+
+def _single_products(
+    vectors: QueryVectors, chosen: Int32Array, table: CodeTable
+) -> Iterator[tuple[Int32Array, Float32Array]]:
+    known = np.empty(len(table), np.float32)
+    for part in spans(len(chosen), 1):
+        products.single_products(vectors, chosen[part], table.by_concept, known)
+        yield chosen[part], known
+
+
+def _group_products(
+    vectors: QueryVectors, chosen: Int32Array, table: CodeTable, layouts: list[Layout]
+) -> Iterator[tuple[Int32Array, Float32Array]]:
+    """Each group of queries, and its products with the rows that some segment has."""
+    used, known = np.zeros(len(table), bool), aligned_zeros(len(table) * LANES)
+    for layout in layouts:
+        used[layout.texts.vocabulary] = True
+    codes = table.by_row._replace(weights=table.by_row.weights * used)
+    for part in spans(len(chosen), LANES):
+        products.group_products(vectors, chosen[part], codes, known)
+        yield chosen[part], known
