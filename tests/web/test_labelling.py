@@ -59,6 +59,22 @@ def test_suggest_picks_what_is_shown(start, tickets, monkeypatch):
     assert [card["position"] for card in user.answer(lambda _: [], 3)] == [100, 90, 120]
 
 
+def test_suggestions_do_not_see_the_checks(start, tickets, truth, monkeypatch):
+    seen, suggest = set(), sl.suggest
+
+    def spy(pool, known, **options):
+        seen.update(at for at, labels in enumerate(known) if labels)
+        return suggest(pool, known, **options)
+
+    monkeypatch.setattr(sl, "suggest", spy)
+    user = start(tickets)
+    user.settle()
+    cards = user.answer(lambda text: [truth[text]], 25)
+    user.settle()
+    assert seen
+    assert seen <= {card["position"] for card in cards if not card["check"]}
+
+
 def test_answers_never_wait_for_training(start, tickets, truth, monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(learner, "fit", lambda *_, **__: release.wait() and None)

@@ -121,7 +121,8 @@ class Learner:
         is_stale = abs(n_labelled - self._n_labelled_at_pick) >= 2 * _BATCH
         if self._pool is not None and (is_stale or len(_unasked(labels, queue)) <= _RUNNING_OUT):
             known: list[tuple[str, ...] | None] = [None] * len(self._corpus)
-            for at, names in labels.given().items():
+            # Picks would avoid the checks' neighbours, and the tested model would then fail there.
+            for at, names in self._apart_from_checks(labels).items():
                 known[at] = names
             skipped = (at for at, answer in labels.answers.items() if answer.first == ())
             barred = [*range(self._corpus.n_reserved), *skipped]
@@ -161,12 +162,15 @@ class Learner:
 
     def _measure(self) -> None:
         labels = self._snapshot()
-        sample = labels.sample(self._corpus.n_reserved)
-        training = {at: names for at, names in labels.given().items() if at not in sample}
+        sample, training = labels.sample(self._corpus.n_reserved), self._apart_from_checks(labels)
         if (training, sample) != self._measured_on:
             fit_one = partial(fit, codes=self._codes, n_jobs=1)
             self.estimate = estimate(fit_one, self._examples(training), self._examples(sample))
             self._measured_on = training, sample
+
+    def _apart_from_checks(self, labels: Labels) -> dict[int, tuple[str, ...]]:
+        sample = labels.sample(self._corpus.n_reserved)
+        return {at: names for at, names in labels.given().items() if at not in sample}
 
     def _examples(self, labels: dict[int, tuple[str, ...]]) -> Examples:
         return [(self._corpus.texts[at], names) for at, names in labels.items()]
