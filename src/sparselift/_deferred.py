@@ -7,7 +7,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["design", "gloss", "identify", "keys", "phrases", "scan", "sp", "typos"]
+__all__ = ["context", "design", "gloss", "identify", "keys", "phrases", "scan", "sp", "typos"]
 
 
 class _Deferred(ModuleType):
@@ -21,7 +21,7 @@ class _Deferred(ModuleType):
 if TYPE_CHECKING:
     import scipy.sparse as sp
 
-    from sparselift._kernels import design, gloss, identify, keys, phrases, scan, typos
+    from sparselift._kernels import context, design, gloss, identify, keys, phrases, scan, typos
 else:
     globals().update({name: _Deferred(f"sparselift._kernels.{name}") for name in __all__})
     sp = _Deferred("scipy.sparse")

@@ -14,7 +14,6 @@ from sparselift._classify.explain import explain
 from sparselift._classify.labels import Labels
 from sparselift._classify.tables import make_model
 from sparselift._kernels import design
-from sparselift._text.tokens import pack
 from sparselift.lite._features import Lister
 
 WORDS = [
@@ -47,7 +46,8 @@ def plain_matrix(batch, features):
 
 
 def matrix(batch, features):
-    lengths, rows, values = design.feature_rows(features.arrays, *pack(batch), features.n_rows)
+    annotated = features.annotate(batch)
+    lengths, rows, values = design.feature_rows(features.arrays, annotated, features.n_rows)
     return sp.csr_matrix(
         (values, rows, np.append(0, lengths.cumsum())), (len(batch), features.n_rows)
     )

@@ -7,12 +7,11 @@ import numpy as np
 from sparselift._classify.engine import Engine, Entries
 from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.novelty import NO_VECTORS, similarities
-from sparselift._kernels import novelty, score
+from sparselift._kernels import context, novelty, score
 from sparselift._kernels.attribution import attribute
 from sparselift._kernels.constants import COVERAGE
-from sparselift._kernels.workspace import Prototypes
+from sparselift._kernels.workspace import AnnotatedTexts, Prototypes
 from sparselift._text.language_id import Identifier, bundled_identifier
-from sparselift._text.tokens import pack
 from sparselift._text.translator import Translator
 from sparselift._types import BoolArray, Float32Array, Float64Array, Int64Array, UInt32Array
 
@@ -29,22 +28,32 @@ class CompiledEngine(Engine):
         return translator and translator.among(self.languages)
 
     def score(self, chars: UInt32Array, offsets: Int64Array) -> Float32Array:
-        return score.score(self.features.arrays, self.table, self.scales, self.bias, chars, offsets)
+        return self._score(context.annotate(self.features.arrays, chars, offsets))
+
+    def _score(self, texts: AnnotatedTexts) -> Float32Array:
+        return score.score(self.features.arrays, self.table, self.scales, self.bias, texts)
 
     def compare(self, chars: UInt32Array, offsets: Int64Array) -> tuple[Float32Array, Float64Array]:
-        scores, features = self.score(chars, offsets), self.features
+        features, texts = self.features, context.annotate(self.features.arrays, chars, offsets)
+        scores = self._score(texts)
         against = features.learnt, self.prototypes, self.likeliest(scores), 0.0
-        return scores, novelty.compare(features.arrays, *against, chars, offsets, NO_VECTORS)
+        return scores, novelty.compare(features.arrays, *against, texts, NO_VECTORS)
 
     def by_token(self, chars: UInt32Array, column: int) -> tuple[Int64Array, Float64Array]:
         arrays, none = self.features.arrays, np.zeros(0, bool)
-        return attribute(arrays, self.table, self.scales, column, chars, none, 0)[:2]
+        return attribute(arrays, self.table, self.scales, column, self._annotate(chars), none, 0)[
+            :2
+        ]
 
     def by_concept(
         self, chars: UInt32Array, column: int, listed: BoolArray
     ) -> tuple[Float64Array, Entries]:
         arrays, n_rows = self.features.unfolded, len(self.features.concept_of_row)
-        return attribute(arrays, self.table, self.scales, column, chars, listed, n_rows)[2:]
+        text = self._annotate(chars)
+        return attribute(arrays, self.table, self.scales, column, text, listed, n_rows)[2:]
+
+    def _annotate(self, chars: UInt32Array) -> AnnotatedTexts:
+        return context.annotate(self.features.arrays, chars, np.array([0, len(chars)], np.int64))
 
     def inverse_norms(self, codes: Int64Array) -> Float32Array:
         return self.features.arrays.codes.inverse_norms[codes]
@@ -60,5 +69,5 @@ def compare(
 ) -> Float64Array:
     """Two columns: each text's coverage, and its similarity to the class given for it."""
     against = features.learnt, prototypes, classes, least_frequency
-    found = novelty.compare(features.arrays, *against, *pack(texts), vectors)
+    found = novelty.compare(features.arrays, *against, features.annotate(texts), vectors)
     return np.column_stack([found[:, COVERAGE], similarities(features, found)])

@@ -10,7 +10,7 @@ from sparselift._classify.feature_map import FeatureMap
 from sparselift._codes.codes import Codes
 from sparselift._kernels import design, keys
 from sparselift._kernels.workspace import Scopes
-from sparselift._text.tokens import batches, pack, tokenise
+from sparselift._text.tokens import batches, tokenise
 from sparselift._threads import map_threads, spans
 from sparselift._types import Array, Float32Array, Int64Array, UInt8Array
 
@@ -47,8 +47,8 @@ def find_features(
     arrays, hashed = features.arrays, [at for at, block in enumerate(blocks) if block.hashed]
 
     def keys_of(batch: slice) -> Counts:
-        packed = pack(texts[batch])
-        found = [design.block_keys(arrays, arrays.blocks[at], *packed) for at in hashed]
+        annotated = features.annotate(texts[batch])
+        found = [design.block_keys(arrays, arrays.blocks[at], annotated) for at in hashed]
         listed = np.concatenate(found)
         numbers, firsts = keys.number(listed)
         owners = np.take(hashed, np.cumsum([*map(len, found)]).searchsorted(firsts, "right"))

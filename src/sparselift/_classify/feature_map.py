@@ -15,10 +15,16 @@ import numpy as np
 
 from sparselift._classify.blocks import KINDS, SCOPES, Block
 from sparselift._codes.codes import Codes
-from sparselift._deferred import design, keys, sp
-from sparselift._kernels.workspace import LONGEST_SPELT, CodeArrays, MapArrays, Scopes
+from sparselift._deferred import context, design, keys, sp
+from sparselift._kernels.workspace import (
+    LONGEST_SPELT,
+    AnnotatedTexts,
+    CodeArrays,
+    MapArrays,
+    Scopes,
+)
 from sparselift._text.spelling import alphabet_of
-from sparselift._text.tokens import character_table
+from sparselift._text.tokens import character_table, pack
 from sparselift._types import BoolArray, Float32Array, Int64Array, UInt8Array
 
 _code_arrays: WeakKeyDictionary[Codes, CodeArrays] = WeakKeyDictionary()
@@ -140,6 +146,10 @@ class FeatureMap:
             sum(most.get(b.kind, 1) * (b.high - b.low + 1) for b in self.blocks),
             self.folded_codes is None,
         )
+
+    def annotate(self, texts: Sequence[str]) -> AnnotatedTexts:
+        """Some texts as the kernels take them."""
+        return context.annotate(self.arrays, *pack(texts))
 
     @cached_property
     def unfolded(self) -> MapArrays:

@@ -10,7 +10,7 @@ from sparselift._classify.blocks import PRIORS
 from sparselift._classify.counting import BATCHES_AT_ONCE, idf
 from sparselift._classify.feature_map import FeatureMap
 from sparselift._kernels import design, svm
-from sparselift._text.tokens import batches, pack
+from sparselift._text.tokens import batches
 from sparselift._threads import map_threads, spans
 from sparselift._types import Array, BoolArray, Float32Array, Int64Array, UInt8Array
 
@@ -115,7 +115,7 @@ def _matrix(texts: list[str], features: FeatureMap, n_jobs: int) -> tuple[svm.De
     arrays, n_rows, parts = features.arrays, features.n_rows, batches(texts)
 
     def features_of(batch: slice) -> tuple[Array, Array, Array]:
-        return design.feature_rows(arrays, *pack(texts[batch]), n_rows)
+        return design.feature_rows(arrays, features.annotate(texts[batch]), n_rows)
 
     rows, values = np.empty(0, np.uint32), np.empty(0, np.float32)
     lengths, counts = [np.zeros(1, np.int64)], np.zeros(n_rows, np.int64)

@@ -12,7 +12,7 @@ from sparselift._classify.labels import Labels
 from sparselift._classify.model import Model, padded
 from sparselift._kernels import design
 from sparselift._text.spelling import letters_of
-from sparselift._text.tokens import batches, pack
+from sparselift._text.tokens import batches
 from sparselift._types import Float32Array, Int64Array
 
 _FAINT = 0.03  # A hashed feature is pruned if its weights are this small beside the typical one's.
@@ -54,7 +54,7 @@ def _ngrams_of_words(features: FeatureMap) -> sp.csr_matrix:
     """The n-gram features of each word as a text of its own, in which its amount is 1."""
     blocks = features.block_table([block for block in features.blocks if block.kind == "ngrams"])
     arrays, shape = features.arrays._replace(blocks=blocks), (len(features.words), features.n_rows)
-    lengths, rows, values = design.feature_rows(arrays, *pack(features.words), shape[1])
+    lengths, rows, values = design.feature_rows(arrays, features.annotate(features.words), shape[1])
     return sp.csr_matrix((values * (rows > 0), rows, np.append(0, lengths.cumsum())), shape)
 
 
@@ -62,7 +62,10 @@ def _commonest_codes(features: FeatureMap, texts: list[str]) -> Int64Array:
     """The commonest codes of the words and phrases of these texts, in the codes' order."""
     counts = np.zeros(len(features.arrays.folded), np.int64)
     for batch in batches(texts):
-        design.count_codes(features.arrays, *pack(texts[batch]), counts)
+        annotated = features.annotate(texts[batch])
+        for codes in (annotated.codes, annotated.phrases):
+            found = codes[: annotated.starts[-1]]
+            np.add.at(counts, found[found >= 0], 1)
     used = np.flatnonzero(counts)
     return np.sort(used[np.argsort(-counts[used], kind="stable")[: 4 * len(features.words)]])
 

@@ -14,13 +14,16 @@ from typing import Any
 from numba import types
 from numba.types import bool_, float32, float64, int32, int64, uint8, uint16, uint32
 
-from sparselift._kernels import design, novelty, softmax, svm
+from sparselift._kernels import context, design, novelty, softmax, svm
 from sparselift._kernels.cache import writable_folder
-from sparselift._kernels.workspace import CodeArrays, MapArrays, Prototypes, Scopes
+from sparselift._kernels.workspace import AnnotatedTexts, CodeArrays, MapArrays, Prototypes, Scopes
 
 _INTS, _FLOATS, _SHORT_INTS = int64[::1], float32[::1], int32[::1]
 _TABLE, _MATRIX = int64[:, ::1], float32[:, ::1]
-_TEXTS = types.Array(uint32, 1, "C", readonly=True), _INTS
+_CHARS = types.Array(uint32, 1, "C", readonly=True)
+_TEXTS = types.NamedTuple(
+    (_CHARS, _INTS, _TABLE, *[_SHORT_INTS] * 3, uint8[::1], _FLOATS, _FLOATS), AnnotatedTexts
+)
 _CODES = types.NamedTuple(
     (_TABLE, _TABLE, _FLOATS, _INTS, _SHORT_INTS, _FLOATS, _FLOATS, _SHORT_INTS), CodeArrays
 )
@@ -37,9 +40,9 @@ _DESIGN = types.NamedTuple((_INTS, uint32[::1], _FLOATS), svm.Design)
 
 # The slowest come first, so that both processes end together.
 SIGNATURES: list[tuple[Any, tuple[Any, ...]]] = [
-    (design.survey, (_FEATURES, _INTS, *_TEXTS, _INTS)),
-    (design.feature_rows, (_FEATURES, *_TEXTS, int64)),
-    (novelty.compare, (_FEATURES, bool_, _PROTOTYPES, _INTS, float64, *_TEXTS, _MATRIX)),
+    (context.annotate, (_FEATURES, _CHARS, _INTS)),
+    (design.feature_rows, (_FEATURES, _TEXTS, int64)),
+    (novelty.compare, (_FEATURES, bool_, _PROTOTYPES, _INTS, float64, _TEXTS, _MATRIX)),
     (
         softmax.ascend,
         (
@@ -47,6 +50,7 @@ SIGNATURES: list[tuple[Any, tuple[Any, ...]]] = [
             *(_MATRIX, _MATRIX, _FLOATS),
         ),
     ),
+    (design.block_keys, (_FEATURES, _INTS, _TEXTS)),
     (svm.multiply, (_DESIGN, _INTS, _MATRIX)),
 ]
 

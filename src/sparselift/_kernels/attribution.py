@@ -4,18 +4,16 @@ import numpy as np
 
 from sparselift._kernels import scan
 from sparselift._kernels.constants import CODE, END, IS_CORRECTED, PHRASE, START, WORD
-from sparselift._kernels.context import make_workspace, read_text
 from sparselift._kernels.design import with_room
-from sparselift._kernels.features import list_window
+from sparselift._kernels.features import list_window, make_workspace
 from sparselift._kernels.jit import kernel
-from sparselift._kernels.workspace import CORRECTED, WINDOW, MapArrays
+from sparselift._kernels.workspace import CORRECTED, WINDOW, AnnotatedTexts, MapArrays
 from sparselift._types import (
     BoolArray,
     Float32Array,
     Float64Array,
     Int8Array,
     Int64Array,
-    UInt32Array,
 )
 
 
@@ -25,7 +23,7 @@ def attribute(
     table: Int8Array,
     scales: Float32Array,
     column: int,
-    chars: UInt32Array,
+    texts: AnnotatedTexts,
     listed: BoolArray,
     n_totals: int,
 ) -> tuple[Int64Array, Float64Array, Float64Array, tuple[Int64Array, Int64Array, Float64Array]]:
@@ -34,12 +32,11 @@ def attribute(
     Returns the tokens; each one's share of the score; the shares of the first ``n_totals`` rows;
     and the token, row and share of each entry of the ``listed`` tokens.
     """
-    work = make_workspace(features, np.array([0, len(chars)]))
-    n = read_text(features, chars, 0, len(chars), work)
+    work, n = make_workspace(features, texts), texts.starts[1]
     tokens, weights, totals = np.empty((n, 6), np.int64), np.zeros(n), np.zeros(n_totals)
     owners, rows, shares, size = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), 0
     for first in range(0, n, WINDOW):
-        count = list_window(features, chars, work, n, first, True)
+        count = list_window(features, texts, work, range(n), first, True)
         room = size + count
         owners, rows, shares = (
             with_room(owners, room),
@@ -57,7 +54,7 @@ def attribute(
                 owners[size], rows[size], shares[size] = owner, row, share
                 size += 1
     for i in range(n):
-        tokens[i, START], tokens[i, END] = work.tokens[i, scan.START], work.tokens[i, scan.END]
-        tokens[i, WORD], tokens[i, CODE] = work.words[i], work.codes[i]
-        tokens[i, PHRASE], tokens[i, IS_CORRECTED] = work.phrases[i], work.scopes[i] & CORRECTED
+        tokens[i, START], tokens[i, END] = texts.tokens[i, scan.START], texts.tokens[i, scan.END]
+        tokens[i, WORD], tokens[i, CODE] = texts.words[i], texts.codes[i]
+        tokens[i, PHRASE], tokens[i, IS_CORRECTED] = texts.phrases[i], texts.scopes[i] & CORRECTED
     return tokens, weights, totals, (owners[:size], rows[:size], shares[:size])

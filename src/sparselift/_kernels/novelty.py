@@ -3,54 +3,73 @@
 import numpy as np
 
 from sparselift._kernels.constants import COSINE, COVERAGE, FAMILIARITY
-from sparselift._kernels.context import make_workspace, read_text
-from sparselift._kernels.features import list_ngrams
+from sparselift._kernels.features import list_ngrams, make_workspace
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import find
 from sparselift._kernels.scan import PUNCTUATION, START, entry_of
-from sparselift._kernels.workspace import KIND, NGRAMS, MapArrays, Prototypes, Workspace
-from sparselift._types import Float32Array, Float64Array, Int64Array, UInt32Array
+from sparselift._kernels.workspace import (
+    KIND,
+    NGRAMS,
+    AnnotatedTexts,
+    MapArrays,
+    Prototypes,
+    Workspace,
+)
+from sparselift._types import Float32Array, Float64Array, Int64Array
 
 
 @inner
-def _coverage(features: MapArrays, chars: UInt32Array, work: Workspace, n: int) -> float:
+def _coverage(features: MapArrays, texts: AnnotatedTexts, work: Workspace, text: range) -> float:
     """The share of the text's words that are known; of its punctuation, if it has no words.
 
     A token is known if it was seen in training, has a code, or most of its n-grams were seen.
     """
     words = known_words = known_marks = 0
-    for i in range(n):
-        known = features.weights[work.words[i]] < features.weights[0] or work.codes[i] != -1
+    for i in text:
+        known = features.weights[texts.words[i]] < features.weights[0] or texts.codes[i] != -1
         for b in range(0 if known else len(features.blocks)):
             if features.blocks[b, KIND] == NGRAMS:
-                count, found = list_ngrams(features, features.blocks[b], chars, work, i, 0), 0
+                count, found = list_ngrams(features, features.blocks[b], texts, work, i, 0), 0
                 for at in range(count):
                     found += find(features.hashed, work.rows[at]) >= 0
                 known |= 2 * found > count
-        if entry_of(features.characters, chars[work.tokens[i, START]]) & 7 == PUNCTUATION:
+        if entry_of(features.characters, texts.chars[texts.tokens[i, START]]) & 7 == PUNCTUATION:
             known_marks += known
         else:
             words += 1
             known_words += known
-    return known_words / words if words else known_marks / max(n, 1)
+    return known_words / words if words else known_marks / max(text.stop - text.start, 1)
 
 
 @inner
-def _pool(features: MapArrays, work: Workspace, n: int, learnt: bool) -> float:
+def _pool(
+    features: MapArrays, texts: AnnotatedTexts, work: Workspace, text: range, learnt: bool
+) -> float:
     """Sum the text's codes in ``work.pooled``, and return the norm of that.
 
     Unless their lengths are ``learnt`` weights, they are scaled to the tokens' amounts.
     """
     codes, pooled, square = features.codes, work.pooled, np.float32(1e-30)
-    for i in range(n):
-        for code in (work.codes[i], work.phrases[i]):
+    for i in text:
+        for code in (texts.codes[i], texts.phrases[i]):
             if code >= 0:
-                scale = work.shares[i] if learnt else work.amounts[i] * codes.inverse_norms[code]
+                scale = texts.shares[i] if learnt else texts.amounts[i] * codes.inverse_norms[code]
                 for j in range(np.uint64(codes.indptr[code]), np.uint64(codes.indptr[code + 1])):
                     pooled[np.uint32(codes.concepts[j])] += scale * codes.weights[j]
     for concept in range(len(pooled)):
         square += pooled[concept] * pooled[concept]
     return np.sqrt(square)
+
+
+@inner
+def _familiarity(features: MapArrays, texts: AnnotatedTexts, text: range, least: float) -> float:
+    """The share of the text's squared amounts that is on words of a frequency above ``least``."""
+    familiar, whole = 0.0, 1e-30
+    for i in text:
+        square = texts.amounts[i] * texts.amounts[i]
+        whole += square
+        familiar += square * (features.frequencies[texts.words[i]] > least)
+    return familiar / whole
 
 
 @kernel
@@ -60,34 +79,22 @@ def compare(
     prototypes: Prototypes,
     classes: Int64Array,
     least: float,
-    chars: UInt32Array,
-    offsets: Int64Array,
+    texts: AnnotatedTexts,
     vectors: Float32Array,
 ) -> Float64Array:
     """Each text's coverage, familiarity, and cosine with the nearest prototype of its class.
 
-    Familiarity is the share of its squared amounts that is on words of a frequency above ``least``.
     If ``vectors`` has rows, it gets each text's unit sum of codes.
     """
-    work = make_workspace(features, offsets)
-    found = np.zeros((len(classes), 3))
+    work, found = make_workspace(features, texts), np.empty((len(classes), 3), np.float64)
     for t in range(len(classes)):
-        n, familiar, whole = (
-            read_text(features, chars, offsets[t], offsets[t + 1], work),
-            0.0,
-            1e-30,
-        )
-        for i in range(n):
-            whole += work.amounts[i] ** 2
-            familiar += work.amounts[i] ** 2 * (features.frequencies[work.words[i]] > least)
-        found[t, COVERAGE], found[t, FAMILIARITY] = (
-            _coverage(features, chars, work, n),
-            familiar / whole,
-        )
+        text = range(texts.starts[t], texts.starts[t + 1])
+        found[t, COVERAGE] = _coverage(features, texts, work, text)
+        found[t, FAMILIARITY], found[t, COSINE] = _familiarity(features, texts, text, least), 0
         first, stop = prototypes.starts[classes[t]], prototypes.starts[classes[t] + 1]
         if first == stop and not len(vectors):
             continue
-        norm = _pool(features, work, n, learnt)
+        norm = _pool(features, texts, work, text, learnt)
         for row in range(np.uint64(first), np.uint64(stop)):
             product = np.float32(0)
             for j in range(np.uint64(prototypes.concepts.shape[1])):
@@ -95,5 +102,6 @@ def compare(
             found[t, COSINE] = max(found[t, COSINE], product / norm)
         for concept in range(vectors.shape[1] if len(vectors) else 0):
             vectors[t, concept] = work.pooled[concept] / norm
-        work.pooled[:] = 0
+        for concept in range(len(work.pooled)):
+            work.pooled[concept] = 0
     return found

@@ -1,16 +1,15 @@
-"""From characters to scores in one pass, over a table of 8-bit weights with a scale a row."""
+"""From texts to scores, over a table of 8-bit weights with a scale a row."""
 
 from typing import Any
 
 import numpy as np
 
-from sparselift._kernels.context import make_workspace, read_text
-from sparselift._kernels.features import list_window
+from sparselift._kernels.features import list_window, make_workspace
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.lanes import load, store, width_of, zeros
 from sparselift._kernels.prefetch import prefetch_at
-from sparselift._kernels.workspace import WINDOW, MapArrays, Workspace
-from sparselift._types import Float32Array, Int8Array, Int64Array, UInt32Array
+from sparselift._kernels.workspace import WINDOW, AnnotatedTexts, MapArrays, Workspace
+from sparselift._types import Float32Array, Int8Array
 
 
 @inner
@@ -63,20 +62,18 @@ def score(
     table: Int8Array,
     scales: Float32Array,
     bias: Float32Array,
-    chars: UInt32Array,
-    offsets: Int64Array,
+    texts: AnnotatedTexts,
 ) -> Float32Array:
     """Each text's score for each entry of ``bias``."""
-    work = make_workspace(features, offsets)
-    scores = np.empty((len(offsets) - 1, len(bias)), np.float32)
+    work = make_workspace(features, texts)
+    scores = np.empty((len(texts.starts) - 1, len(bias)), np.float32)
     total = np.empty(table.shape[1], np.float32)
-    for i in range(len(scores)):
+    for t in range(len(scores)):
+        text = range(texts.starts[t], texts.starts[t + 1])
         total[:] = 0
-        n = read_text(features, chars, offsets[i], offsets[i + 1], work)
-        for first in range(0, n, WINDOW):
-            _add_rows(
-                table, scales, work, list_window(features, chars, work, n, first, False), total
-            )
+        for first in range(text.start, text.stop, WINDOW):
+            count = list_window(features, texts, work, text, first, False)
+            _add_rows(table, scales, work, count, total)
         for column in range(len(bias)):
-            scores[i, column] = total[column] + bias[column]
+            scores[t, column] = total[column] + bias[column]
     return scores

@@ -18,7 +18,9 @@ from numba.extending import (
     register_model,
 )
 
-_MOST_FIELDS_BY_VALUE = 12
+from sparselift._kernels.workspace import AnnotatedTexts, MapArrays, Workspace
+
+_BY_ADDRESS = (AnnotatedTexts, MapArrays, Workspace)
 
 
 class _View(types.Type):
@@ -29,7 +31,7 @@ class _View(types.Type):
 
 def as_passed(kind: Any) -> Any:
     """The type in which an inner function takes a value of this type."""
-    is_large = isinstance(kind, types.NamedTuple) and len(kind) > _MOST_FIELDS_BY_VALUE
+    is_large = isinstance(kind, types.NamedTuple) and kind.instance_class in _BY_ADDRESS
     return _View(kind) if is_large else kind
 
 

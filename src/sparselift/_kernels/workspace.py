@@ -1,4 +1,4 @@
-"""What the classifier's kernels share: a feature map as arrays, and scratch memory for one text."""
+"""What the classifier's kernels share: a feature map as arrays, texts, and scratch memory."""
 
 from typing import NamedTuple
 
@@ -74,9 +74,11 @@ class Prototypes(NamedTuple):
     weights: Float32Array
 
 
-class Workspace(NamedTuple):
-    """The tokens of one text, and the features of a window of them."""
+class AnnotatedTexts(NamedTuple):
+    """Texts as the features see them. Text ``t`` has the tokens ``starts[t]:starts[t + 1]``."""
 
+    chars: UInt32Array
+    starts: Int64Array
     tokens: Int64Array
     words: Int32Array
     codes: Int32Array
@@ -84,7 +86,11 @@ class Workspace(NamedTuple):
     scopes: UInt8Array
     shares: Float32Array  # Sublinear term frequency, over the text's norm.
     amounts: Float32Array  # The share times the word's weight.
-    slots: Int32Array
+
+
+class Workspace(NamedTuple):
+    """The features of a window of one text's tokens."""
+
     letters: Int64Array
     norm: Float32Array  # Of the sum of the text's codes; one value.
     pooled: Float32Array  # A value for each concept. It is left at zero.
