@@ -15,7 +15,8 @@ import numpy as np
 
 from sparselift._classify.blocks import KINDS, SCOPES, Block
 from sparselift._codes.codes import Codes
-from sparselift._deferred import context, design, keys, sp
+from sparselift._codes.sparse_file import CsrArrays
+from sparselift._deferred import context, design, keys
 from sparselift._kernels.workspace import (
     LONGEST_SPELT,
     AnnotatedTexts,
@@ -170,19 +171,21 @@ class FeatureMap:
 def _arrays_of(codes: Codes | None) -> CodeArrays:
     none = keys.empty_table(0)
     if codes is None:
-        return _summarised(none, none, np.zeros(0, np.float32), sp.csr_matrix((0, 0), dtype="f4"))
+        empty = np.zeros(0, np.float32)
+        return _summarised(none, none, empty, (empty, np.zeros(0, np.int32), np.zeros(1, np.int64)))
     if codes not in _code_arrays:
         phrases = none if codes._phrases is None else codes._phrases.table.copy()
         phrases[phrases[:, 1] >= 0, 1] += len(codes)
         words = codes._vocabulary.table
-        _code_arrays[codes] = _summarised(words, phrases, codes.frequencies, codes._entries)
+        _code_arrays[codes] = _summarised(words, phrases, codes.frequencies, codes._entry_arrays)
     return _code_arrays[codes]
 
 
 def _summarised(
-    table: Int64Array, phrases: Int64Array, frequencies: Float32Array, matrix: sp.csr_matrix
+    table: Int64Array, phrases: Int64Array, frequencies: Float32Array, entries: CsrArrays
 ) -> CodeArrays:
-    csr = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), matrix.data
+    weights, concepts, indptr = entries
+    csr = np.asarray(indptr, np.int64), np.asarray(concepts, np.int32), weights
     return CodeArrays(table, phrases, frequencies, *csr, *design.summarise_codes(*csr))
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from sparselift._store.escape import one_line
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from sparselift._classify.model import Model
     from sparselift._classify.results import Decisions, Explanation, Prediction
     from sparselift._read.datasets.stream import Batch
+    from sparselift._types import Float64Array
 
 _JSON = json.JSONEncoder(default=str)
 
@@ -36,17 +38,29 @@ def _names(top: int) -> list[str]:
     return [name + rank for rank in ranks for name in ("prediction", "confidence")]
 
 
-def _columns(decisions: list["Decisions"], top: int) -> list[list[Any]]:
-    """The values under each of ``_names``. Several labels are joined by a bar."""
-    columns: list[list[Any]] = [[] for _ in range(2 * top)]
-    for labels, chances, counts, _, _ in decisions:
+def _columns(decisions: list["Decisions"], top: int) -> list[Any]:
+    """A list of labels or an array of confidences for each of ``_names``. A bar joins labels."""
+    import numpy as np
+
+    names: list[list[str]] = [[] for _ in range(top)]
+    for labels, _, counts, _, _ in decisions:
         spelt = [list(map(str, labels[:, rank].tolist())) for rank in range(top)]
         for at in (counts != 1).nonzero()[0].tolist():
             spelt[0][at] = "|".join(map(str, labels[at, : counts[at]]))
-        for rank in range(top):
-            columns[2 * rank] += spelt[rank]
-            columns[2 * rank + 1] += chances[:, rank].tolist()
-    return columns
+        for column, more in zip(names, spelt, strict=True):
+            column += more
+    chances = np.vstack([np.zeros((0, top)), *(part.chances[:, :top] for part in decisions)])
+    return [column for pair in zip(names, chances.T, strict=True) for column in pair]
+
+
+@cache
+def _decimal(ten_thousandths: int) -> str:
+    return f"{ten_thousandths / 1e4:.4f}"
+
+
+def _to_four_places(chances: "Float64Array") -> list[str]:
+    """There are only 10,001 such numbers, and to look one up is far quicker than to format it."""
+    return list(map(_decimal, (chances * 1e4).round().astype(int).tolist()))
 
 
 class CsvForm:
@@ -60,7 +74,7 @@ class CsvForm:
 
     def __call__(self, answers: Answers) -> str:
         added = _columns(answers.decisions, answers.top)
-        added[1::2] = [[f"{chance:.4f}" for chance in column] for column in added[1::2]]
+        added[1::2] = map(_to_four_places, added[1::2])
         if answers.explanations:
             added.append(list(map(_why, answers.predictions(), answers.explanations)))
         header, self._header = self._header, ""

@@ -18,7 +18,7 @@ from sparselift._codes.naming import read_names, renamed
 from sparselift._codes.origin import space_of
 from sparselift._codes.phrases import Phrases
 from sparselift._codes.shipped import Reference
-from sparselift._codes.sparse_file import PackedMatrix, as_csr
+from sparselift._codes.sparse_file import CsrArrays, PackedMatrix, as_csr, stacked
 from sparselift._codes.vectors import Vectors
 from sparselift._deferred import phrases as phrase_kernels
 from sparselift._deferred import sp
@@ -188,7 +188,12 @@ class Codes:
         """The codes of the words, and after them those of the phrases."""
         if self._phrases is None:
             return self.matrix
-        return sp.vstack([self.matrix, self._phrases.matrix], format="csr")
+        return sp.csr_matrix(self._entry_arrays, (self._n_entries, self._stored.shape[1]))
+
+    @cached_property
+    def _entry_arrays(self) -> CsrArrays:
+        """Those of ``_entries``, for commands that would otherwise not import SciPy."""
+        return stacked(self._stored, *([] if self._phrases is None else [self._phrases.stored]))
 
     @cached_property
     def _ranks(self) -> Float64Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from sparselift._types import Array, Float32Array, Int64Array, IntArray, UInt8Ar
 _MORE = 255  # A gap of this much that ends on no entry.
 _BLOCK = 256  # So many gaps add up to less than 2¹⁶.
 _AT_ONCE = 1 << 16
+
+CsrArrays: TypeAlias = tuple[Float32Array, IntArray, IntArray]  # Weights, columns and indptr.
 
 
 def pack_matrix(matrix: sp.csr_matrix, name: str) -> dict[str, Array]:
@@ -95,13 +97,15 @@ class PackedMatrix:
         return np.sqrt(np.array([each @ each for each in weights], np.float32))
 
     def tocsr(self) -> sp.csr_matrix:
+        return sp.csr_matrix(self.arrays(), shape=self.shape)
+
+    def arrays(self) -> CsrArrays:
         (n, k), positions = self.shape, self._positions()
         indptr = np.searchsorted(positions, np.arange(n + 1, dtype=positions.dtype) * k)
         for start in range(0, len(positions), _AT_ONCE):
             part = positions[start : start + _AT_ONCE]
             part -= part // k * k  # Several times as fast as %.
-        columns = positions.astype(np.int32, copy=False)
-        return sp.csr_matrix((self._weights(slice(None)), columns, indptr), shape=self.shape)
+        return self._weights(slice(None)), positions.astype(np.int32, copy=False), indptr
 
     def _weights(self, entries: slice) -> Float32Array:
         return self.levels[entries if self.steps is None else self.steps[entries]]
@@ -109,3 +113,16 @@ class PackedMatrix:
 
 def as_csr(matrix: sp.csr_matrix | PackedMatrix) -> sp.csr_matrix:
     return matrix.tocsr() if isinstance(matrix, PackedMatrix) else matrix
+
+
+def stacked(*matrices: sp.csr_matrix | PackedMatrix) -> CsrArrays:
+    """The rows of one matrix after another's. If all are packed, SciPy is not needed."""
+    parts = [
+        each.arrays() if isinstance(each, PackedMatrix) else (each.data, each.indices, each.indptr)
+        for each in matrices
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    weights, columns, indptrs = zip(*parts, strict=True)
+    lengths = np.concatenate([np.diff(indptr) for indptr in indptrs])
+    return np.concatenate(weights), np.concatenate(columns), offsets_of(lengths)

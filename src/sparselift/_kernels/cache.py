@@ -19,6 +19,7 @@ from uuid import uuid4
 
 import numba
 from numba.core import caching, compiler, config, registry, serialize
+from numba.core.runtime import rtsys
 from numba.misc.appdirs import AppDirs
 
 
@@ -71,6 +72,8 @@ class Cache(caching.NullCache):
         return compiled._reduce()
 
     def unpack(self, context: Any, packed: Any) -> Any:
+        # Machine code needs only the runtime. numba would load its compiler and SciPy's BLAS too.
+        rtsys.initialize(context)
         return compiler.CompileResult._rebuild(context, *packed)
 
     def _file_name(self, signature: Any) -> str:
@@ -89,7 +92,6 @@ class Cache(caching.NullCache):
         return None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         saved = self.find(signature)
         return saved and self.unpack(context, pickle.loads(saved))
 

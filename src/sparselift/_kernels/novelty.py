@@ -3,9 +3,10 @@
 import numpy as np
 
 from sparselift._kernels.constants import COSINE, COVERAGE, FAMILIARITY
-from sparselift._kernels.features import list_ngrams, make_workspace
+from sparselift._kernels.features import list_ngrams, make_workspace, window
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import find
+from sparselift._kernels.prefetch import prefetch_at
 from sparselift._kernels.scan import PUNCTUATION, START, entry_of
 from sparselift._kernels.workspace import (
     KIND,
@@ -42,6 +43,18 @@ def _coverage(features: MapArrays, texts: AnnotatedTexts, work: Workspace, text:
 
 
 @inner
+def _expect_codes(features: MapArrays, texts: AnnotatedTexts, span: range) -> None:
+    """Start to load the codes of some tokens, so that they wait for memory together."""
+    codes = features.codes
+    for i in span:
+        for code in (texts.codes[i], texts.phrases[i]):
+            if code >= 0:
+                for entry in (codes.indptr[code], codes.indptr[code + 1] - 1):
+                    prefetch_at(codes.concepts, entry)
+                    prefetch_at(codes.weights, entry)
+
+
+@inner
 def _pool(
     features: MapArrays, texts: AnnotatedTexts, work: Workspace, text: range, learnt: bool
 ) -> float:
@@ -59,6 +72,28 @@ def _pool(
     for concept in range(len(pooled)):
         square += pooled[concept] * pooled[concept]
     return np.sqrt(square)
+
+
+@inner
+def _largest_product(
+    prototypes: Prototypes, first: int, stop: int, vector: Float32Array, gathered: Float32Array
+) -> float:
+    """Of a vector with the prototypes from ``first`` to ``stop``, or 0.
+
+    In a single loop LLVM would use gather instructions, which take three times as long.
+    """
+    rows, columns = range(np.uint64(stop - first)), range(np.uint64(gathered.shape[1]))
+    concepts, weights = prototypes.concepts[first:], prototypes.weights[first:]
+    for row in rows:
+        for j in columns:
+            gathered[row, j] = vector[concepts[row, j]]
+    largest = np.float32(0)
+    for row in rows:
+        product = np.float32(0)
+        for j in columns:
+            product += weights[row, j] * gathered[row, j]
+        largest = max(largest, product)
+    return largest
 
 
 @inner
@@ -87,19 +122,17 @@ def compare(
     If ``vectors`` has rows, it gets each text's unit sum of codes.
     """
     work, found = make_workspace(features, texts), np.empty((len(classes), 3), np.float64)
+    gathered = np.empty(prototypes.weights.shape, np.float32)
     for t in range(len(classes)):
         text = range(texts.starts[t], texts.starts[t + 1])
+        _expect_codes(features, texts, window(text, text.start))
         found[t, COVERAGE] = _coverage(features, texts, work, text)
         found[t, FAMILIARITY], found[t, COSINE] = _familiarity(features, texts, text, least), 0
         first, stop = prototypes.starts[classes[t]], prototypes.starts[classes[t] + 1]
         if first == stop and not len(vectors):
             continue
         norm = _pool(features, texts, work, text, learnt)
-        for row in range(np.uint64(first), np.uint64(stop)):
-            product = np.float32(0)
-            for j in range(np.uint64(prototypes.concepts.shape[1])):
-                product += prototypes.weights[row, j] * work.pooled[prototypes.concepts[row, j]]
-            found[t, COSINE] = max(found[t, COSINE], product / norm)
+        found[t, COSINE] = _largest_product(prototypes, first, stop, work.pooled, gathered) / norm
         for concept in range(vectors.shape[1] if len(vectors) else 0):
             vectors[t, concept] = work.pooled[concept] / norm
         for concept in range(len(work.pooled)):

@@ -18,10 +18,17 @@ def as_csv(rows: Sequence[Sequence[str]]) -> str:
 
 
 def columns_as_csv(columns: Iterable[Sequence[str]]) -> str:
-    lines = [*map(",".join, zip(*map(_written, columns), strict=True))]
-    if not all(lines):  # A row of one empty cell is no blank line.
-        lines = [line or '""' for line in lines]
-    return "\n".join([*lines, ""])
+    """Columns of equal length. One list holds every cell and separator, so no line is built."""
+    written = [*map(_written, columns)]
+    if not written:
+        return ""
+    if len(written) == 1:  # A row of one empty cell is no blank line.
+        written = [[cell or '""' for cell in written[0]]]
+    row = ["", ","] * (len(written) - 1) + ["", "\n"]
+    pieces = row * len(written[0])
+    for at, cells in enumerate(written):
+        pieces[2 * at :: len(row)] = cells
+    return "".join(pieces)
 
 
 def _written(cells: Sequence[str]) -> Sequence[str]:
