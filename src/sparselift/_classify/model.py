@@ -16,11 +16,12 @@ from sparselift._kernels.constants import COLUMN_STEP, COVERAGE, FAMILIARITY
 from sparselift._text.languages import ENGLISH
 from sparselift._text.tokens import batches, pack
 from sparselift._text.translator import Translator
-from sparselift._threads import map_threads, spans
+from sparselift._threads import map_threads, spans, thread_count
 from sparselift._types import Array, Float32Array, Float64Array, Int8Array, Int64Array, UInt32Array
 
 _FEW_TEXTS = 16
-_BATCH_CHARS = 1 << 16  # Small, so that no thread waits long for the last batch.
+# Batches are small where threads share them, so that none waits long for the last.
+_SHARED_BATCH_CHARS, _BATCH_CHARS = 1 << 16, 1 << 19
 _SCORES_AT_ONCE = 1 << 20
 _FOREIGN = 0.05  # The probability that a text in a language that is not read is in scope.
 _FAMILIAR = 0.75  # A text with so much of it in training words is in their language.
@@ -112,7 +113,8 @@ class Model:
             logits = scores if self.labels.several else np.hstack([-scores, scores])
             return np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
         top = np.maximum(_largest(scores), self.outlier_score, dtype=np.float64)[:, None]
-        powers: Array = scores - top
+        powers = scores.astype(np.float64)
+        powers -= top
         np.exp(powers, out=powers)
         powers += np.exp(self.outlier_score - top) / scores.shape[1]
         powers /= np.einsum("ij->i", powers)[:, None]
@@ -167,7 +169,8 @@ class Model:
         if self.other is not None:
             is_other = chances.argmax(axis=1) == self.other
             chances = np.delete(chances, self.other, axis=1)
-        best = _largest(chances)
+        order = _ranked(chances, k)
+        best = chances[np.arange(len(texts)), order[:, 0]]
         counts: Array
         if not self.labels.several:
             counts = best >= (min_confidence or 0)
@@ -180,7 +183,8 @@ class Model:
         is_novel = (in_scope < 0.5) | (in_scope**2 < best)
         reasons = np.select([counts > 0, coverage == 0, is_other, is_novel], range(4), 4)
         reasons[(reasons == 3) & (in_scope == _FOREIGN)] = 5
-        order = _ranked(chances, max(k, int(counts.max(initial=0))))
+        if (most := int(counts.max(initial=0))) > k:
+            order = _ranked(chances, most)
         ranked = self._values[order], np.take_along_axis(chances, order, axis=1)
         return Decisions(*ranked, counts, coverage, _REASONS[reasons])
 
@@ -197,13 +201,16 @@ def _in_batches(
     """What ``job`` would give for all the texts, from batches on several threads."""
     if len(texts) <= _FEW_TEXTS:
         return job(texts)
+    parts = batches(texts, _SHARED_BATCH_CHARS if thread_count(n_jobs) > 1 else _BATCH_CHARS)
+    if len(parts) == 1:
+        return job(texts)
     answers = [np.empty((len(texts), *none.shape[1:]), none.dtype) for none in job([])]
 
     def fill(batch: slice) -> None:
         for whole, part in zip(answers, job(texts[batch]), strict=True):
             whole[batch] = part
 
-    map_threads(fill, batches(texts, _BATCH_CHARS), n_jobs)
+    map_threads(fill, parts, n_jobs)
     return answers
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from sparselift._store.escape import one_line
@@ -70,7 +71,7 @@ class CsvForm:
         added = _names(top) + ["explanation"] * explain
         while set(added) & set(columns):
             added = [f"new_{name}" for name in added]
-        self._header = as_csv([columns + added])
+        self._header, self._width = as_csv([columns + added]), len(columns)
 
     def __call__(self, answers: Answers) -> str:
         added = _columns(answers.decisions, answers.top)
@@ -78,7 +79,9 @@ class CsvForm:
         if answers.explanations:
             added.append(list(map(_why, answers.predictions(), answers.explanations)))
         header, self._header = self._header, ""
-        return header + columns_as_csv([*zip(*answers.batch.rows, strict=True), *added])
+        cells = [*chain.from_iterable(answers.batch.rows)]
+        given = (cells[at :: self._width] for at in range(self._width))
+        return header + columns_as_csv([*given, *added])
 
 
 def _why(prediction: "Prediction", explanation: "Explanation") -> str:

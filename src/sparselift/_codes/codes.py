@@ -203,7 +203,7 @@ class Codes:
     def _vocabulary(self) -> Vocabulary:
         from sparselift._text.vocabulary import Vocabulary
 
-        return Vocabulary(self.words)
+        return Vocabulary(self._spellings)
 
     @cached_property
     def _columns(self) -> sp.csc_matrix:

@@ -84,7 +84,11 @@ class Tokens:
 
 def tokenise(texts: Sequence[str]) -> Tokens:
     """Cut texts into tokens, on the calling thread."""
-    chars, offsets = pack(texts)
+    return tokenise_packed(*pack(texts))
+
+
+def tokenise_packed(chars: Array, offsets: Array) -> Tokens:
+    """The same for texts as ``pack`` gives them."""
     return Tokens(chars, offsets, *scan.scan(chars, offsets, character_table()))
 
 

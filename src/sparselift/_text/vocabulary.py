@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparselift._kernels import match, scan
-from sparselift._text.tokens import Tokens, tokenise
+from sparselift._store.strings import Strings
+from sparselift._text.tokens import Tokens, pack, tokenise, tokenise_packed
 from sparselift._types import Array
 
 _CLITICS = ["n't", "'s", "'d", "'m", "'re", "'ve", "'ll"]
@@ -20,8 +21,12 @@ class Vocabulary:
     that hold a space are never found.
     """
 
-    def __init__(self, words: Sequence[str]) -> None:
-        tokens = tokenise(words)
+    def __init__(self, words: Sequence[str] | Strings) -> None:
+        if isinstance(words, Strings):  # It takes longer to make a string of each than to scan it.
+            text, offsets = words.decoded()
+            tokens = tokenise_packed(pack([text])[0], offsets)
+        else:
+            tokens = tokenise(words)
         self.table = match.index_words(tokens.rows, tokens.indptr, _usable(tokens))
 
     def match(self, tokens: Tokens) -> Array:
