@@ -28,16 +28,15 @@ class CompiledEngine(Engine):
         return translator and translator.among(self.languages)
 
     def score(self, chars: UInt32Array, offsets: Int64Array) -> Float32Array:
-        return self._score(context.annotate(self.features.arrays, chars, offsets))
-
-    def _score(self, texts: AnnotatedTexts) -> Float32Array:
-        return score.score(self.features.arrays, self.table, self.scales, self.bias, texts)
+        arrays = self.features.arrays
+        return score.read_and_score(arrays, self.table, self.scales, self.bias, chars, offsets)
 
     def compare(self, chars: UInt32Array, offsets: Int64Array) -> tuple[Float32Array, Float64Array]:
-        features, texts = self.features, context.annotate(self.features.arrays, chars, offsets)
-        scores = self._score(texts)
-        against = features.learnt, self.prototypes, self.likeliest(scores), 0.0
-        return scores, novelty.compare(features.arrays, *against, texts, NO_VECTORS)
+        arrays = self.features.arrays
+        texts = context.annotate(arrays, chars, offsets)
+        scores = score.score(arrays, self.table, self.scales, self.bias, texts)
+        against = self.features.learnt, self.prototypes, self.likeliest(scores), 0.0
+        return scores, novelty.compare(arrays, *against, texts, NO_VECTORS)
 
     def by_token(self, chars: UInt32Array, column: int) -> tuple[Int64Array, Float64Array]:
         arrays, none = self.features.arrays, np.zeros(0, bool)

@@ -4,7 +4,7 @@ import numpy as np
 
 from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.model import Model
-from sparselift._classify.results import Explanation
+from sparselift._classify.results import Explanation, Weighed
 from sparselift._classify.word import Word
 from sparselift._codes.codes import Concept
 from sparselift._kernels.constants import CODE, END, IS_CORRECTED, PHRASE, START, WORD
@@ -23,10 +23,14 @@ def explain(
     top: int | None = None,
     *,
     with_concepts: bool = True,
+    weighed: Weighed | None = None,
 ) -> list[Explanation]:
-    """Explain the class at position ``label``, or else the likeliest of each text."""
+    """Explain the class at position ``label``, or else the likeliest of each text.
+
+    A caller that has already ``weighed`` the texts can pass that on.
+    """
     visible = model.visible(texts)
-    scores, chances, _, _ = model.weigh(visible, n_jobs)
+    scores, chances, _, _ = weighed or model.weigh(visible, n_jobs)
     chosen = chances.argmax(axis=1).tolist() if label is None else [label] * len(texts)
     explanations = []
     for i, at in enumerate(chosen):

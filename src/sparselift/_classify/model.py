@@ -11,7 +11,7 @@ from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.ignore import blank
 from sparselift._classify.labels import Labels
 from sparselift._classify.novelty import Novelty, similarities
-from sparselift._classify.results import Decisions, Prediction
+from sparselift._classify.results import Decisions, Prediction, Weighed
 from sparselift._kernels.constants import COLUMN_STEP, COVERAGE, FAMILIARITY
 from sparselift._text.languages import ENGLISH
 from sparselift._text.tokens import batches, pack
@@ -27,15 +27,15 @@ _FOREIGN = 0.05  # The probability that a text in a language that is not read is
 _FAMILIAR = 0.75  # A text with so much of it in training words is in their language.
 _IDENTIFIED = 0.95  # Where fewer training texts have a clear language, none is called foreign.
 
-# Why a text has no label.
+# Why a text has no label. The first that holds is given.
 _REASONS = np.array(
     [
         None,
         "no known word",
         "like the examples of other",
+        "in another language",
         "unlike the training texts",
         "unsure",
-        "in another language",
     ],
     object,
 )
@@ -120,8 +120,8 @@ class Model:
         powers /= np.einsum("ij->i", powers)[:, None]
         return powers
 
-    def weigh(self, visible: list[str], n_jobs: int) -> list[Array]:
-        """The scores; the probabilities, lowered for a novel text; coverage; and P(in scope)."""
+    def weigh(self, visible: list[str], n_jobs: int) -> Weighed:
+        """All that is known of texts before a label is chosen."""
         novelty = self.novelty
 
         def job(some: list[str]) -> list[Array]:
@@ -134,7 +134,7 @@ class Model:
             chances *= in_scope[:, None]
             return [scores, chances, coverage, in_scope]
 
-        return _in_batches(job, visible, n_jobs)
+        return Weighed(*_in_batches(job, visible, n_jobs))
 
     def _foreign(self, texts: list[str], doubtful: list[int]) -> list[int]:
         """Those in a language that neither the training texts nor the codes have."""
@@ -157,20 +157,19 @@ class Model:
         self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
     ) -> Iterator[Decisions]:
         """The same as arrays, for consecutive parts of the texts."""
-        min_confidence = self.min_confidence if min_confidence is None else min_confidence
         for part in spans(len(texts), max(1, _SCORES_AT_ONCE // len(self.bias))):
-            yield self._decide(texts[part], min_confidence, k, n_jobs)
+            yield self.choose(self.weigh(self.visible(texts[part]), n_jobs), min_confidence, k)
 
-    def _decide(
-        self, texts: list[str], min_confidence: float | None, k: int, n_jobs: int
-    ) -> Decisions:
-        _, chances, coverage, in_scope = self.weigh(self.visible(texts), n_jobs)
-        is_other = np.zeros(len(texts), bool)
+    def choose(self, weighed: Weighed, min_confidence: float | None, k: int) -> Decisions:
+        """The labels of texts that have been weighed, or the reasons for giving none."""
+        min_confidence = self.min_confidence if min_confidence is None else min_confidence
+        _, chances, coverage, in_scope = weighed
+        is_other = np.zeros(len(chances), bool)
         if self.other is not None:
             is_other = chances.argmax(axis=1) == self.other
             chances = np.delete(chances, self.other, axis=1)
-        order = _ranked(chances, k)
-        best = chances[np.arange(len(texts)), order[:, 0]]
+        rows, order = np.arange(len(chances)), _ranked(chances, k)
+        best = chances[rows, order[:, 0]]
         counts: Array
         if not self.labels.several:
             counts = best >= (min_confidence or 0)
@@ -181,12 +180,13 @@ class Model:
         counts = np.where((coverage > 0) & ~is_other, counts, 0)
         # Novelty is the reason if it is likely, or if it lowers the confidence more than rivals do.
         is_novel = (in_scope < 0.5) | (in_scope**2 < best)
-        reasons = np.select([counts > 0, coverage == 0, is_other, is_novel], range(4), 4)
-        reasons[(reasons == 3) & (in_scope == _FOREIGN)] = 5
+        is_foreign = is_novel & (in_scope == _FOREIGN)
+        holds = [counts > 0, coverage == 0, is_other, is_foreign, is_novel, counts == 0]
+        reasons = _REASONS[np.array(holds).argmax(axis=0)]
         if (most := int(counts.max(initial=0))) > k:
             order = _ranked(chances, most)
-        ranked = self._values[order], np.take_along_axis(chances, order, axis=1)
-        return Decisions(*ranked, counts, coverage, _REASONS[reasons])
+        ranked = self._values[order], chances[rows[:, None], order]
+        return Decisions(*ranked, counts, coverage, reasons)
 
     @cached_property
     def _values(self) -> Array:
@@ -231,7 +231,7 @@ def _ranked(chances: Array, k: int) -> Array:
     """The columns of each row's ``k`` largest entries, in falling order. Ties keep theirs."""
     if k == 1:
         return chances.argmax(axis=1)[:, None]
-    if k > 8:
+    if k > 8 or len(chances) <= _FEW_TEXTS:
         return np.argsort(-chances, axis=1, kind="stable")[:, :k]
     left, rows, picks = chances.copy(), np.arange(len(chances)), []
     for _ in range(min(k, chances.shape[1])):

@@ -6,6 +6,7 @@ from sparselift._classify.compiled import compare
 from sparselift._classify.feature_map import FeatureMap
 from sparselift._classify.novelty import Novelty, no_prototypes
 from sparselift._kernels.workspace import Prototypes
+from sparselift._neighbours.kmeans import kmeans, unit
 from sparselift._text.tokens import batches
 from sparselift._threads import map_threads
 from sparselift._types import Float32Array, Float64Array, Int64Array
@@ -68,18 +69,13 @@ def learn_novelty(
 def _centres(vectors: Float32Array, most: int) -> tuple[Int64Array, Float32Array]:
     """The strongest concepts and weights of up to ``most`` centres of some unit rows."""
     centres = vectors[:most]
-    for _ in range(_ROUNDS if len(vectors) > most else 0):
-        nearest = (vectors @ centres.T).argmax(axis=1)
-        centres = _unit((nearest == np.arange(most)[:, None]).astype(np.float32) @ vectors)
+    if len(vectors) > most:
+        _, centres = kmeans(vectors, centres, _ROUNDS, 1)
     kept = min(_CONCEPTS, vectors.shape[1])
     # Most entries are zero, and selection is slow among ties, so each gets a value of its own.
     distinct = centres - np.arange(vectors.shape[1], dtype=np.float32) * np.float32(1e-12)
     concepts = np.argpartition(distinct, -kept, axis=1)[:, -kept:]
-    return concepts, _unit(np.take_along_axis(centres, concepts, axis=1))
-
-
-def _unit(rows: Float32Array) -> Float32Array:
-    return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + np.float32(1e-20))[:, None]
+    return concepts, unit(np.take_along_axis(centres, concepts, axis=1))
 
 
 def _joined(by_class: tuple[tuple[Int64Array, Float32Array], ...]) -> Prototypes:

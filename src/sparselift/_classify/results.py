@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sparselift._classify import display
 from sparselift._classify.word import Word
 from sparselift._codes.codes import Concept
-from sparselift._types import Array, Float64Array, IntArray
+from sparselift._types import Array, Float32Array, Float64Array, IntArray
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -31,8 +31,8 @@ class Prediction:
         The share of the text's words that the model knows: from training, from the codes, or by
         most of their spelling.
     reason : str or None
-        Why there is no label: "no known word", "like the examples of other", "unlike the training
-        texts" or "unsure".
+        Why there is no label: "no known word", "like the examples of other", "in another language",
+        "unlike the training texts" or "unsure".
     """
 
     label: Any
@@ -41,6 +41,15 @@ class Prediction:
     ranking: tuple[tuple[Any, float], ...]
     coverage: float
     reason: str | None = None
+
+
+class Weighed(NamedTuple):
+    """What a model makes of some texts, as arrays with a row for each."""
+
+    scores: Float32Array
+    chances: Float64Array  # Of each class. They are lowered for a novel text.
+    coverage: Float64Array
+    in_scope: Float64Array  # A probability.
 
 
 class Decisions(NamedTuple):

@@ -83,15 +83,14 @@ def predict(
     plain = replace(trained, make_engine=PlainEngine)
 
     def answer(batch: "Batch", model: "Model", jobs: int) -> Answers:
-        decisions = list(model.decide(batch.texts, min_confidence, top, jobs))
-        why = (
-            explain_texts(
-                model, batch.texts, None, jobs, listed, with_concepts=as_json or on_terminal
-            )
-            if explain
-            else None
+        texts = batch.texts
+        if not explain:
+            return Answers(batch, list(model.decide(texts, min_confidence, top, jobs)), top, None)
+        weighed, with_concepts = model.weigh(model.visible(texts), jobs), as_json or on_terminal
+        why = explain_texts(
+            model, texts, None, jobs, listed, with_concepts=with_concepts, weighed=weighed
         )
-        return Answers(batch, decisions, top, why)
+        return Answers(batch, [model.choose(weighed, min_confidence, top)], top, why)
 
     with (
         reading.open_texts(texts, prefer=trained.text_column, live=True) as table,

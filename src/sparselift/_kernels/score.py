@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from sparselift._kernels.context import annotate
 from sparselift._kernels.features import list_window, make_workspace
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.lanes import load, store, width_of, zeros
 from sparselift._kernels.prefetch import prefetch_at
 from sparselift._kernels.workspace import WINDOW, AnnotatedTexts, MapArrays, Workspace
-from sparselift._types import Float32Array, Int8Array
+from sparselift._types import Float32Array, Int8Array, Int64Array, UInt32Array
 
 
 @inner
@@ -77,3 +78,16 @@ def score(
         for column in range(len(bias)):
             scores[t, column] = total[column] + bias[column]
     return scores
+
+
+@kernel
+def read_and_score(
+    features: MapArrays,
+    table: Int8Array,
+    scales: Float32Array,
+    bias: Float32Array,
+    chars: UInt32Array,
+    offsets: Int64Array,
+) -> Float32Array:
+    """Both passes in one call, since for a single text a call takes longer than the work."""
+    return score(features, table, scales, bias, annotate(features, chars, offsets))
