@@ -148,6 +148,10 @@ class FeatureMap:
             self.folded_codes is None,
         )
 
+    def unpack_codes(self) -> CsrArrays | None:
+        """The slowest step of ``arrays``. It needs no kernel, and seldom the GIL."""
+        return None if self.codes is None else self.codes._entry_arrays
+
     def annotate(self, texts: Sequence[str]) -> AnnotatedTexts:
         """Some texts as the kernels take them."""
         return context.annotate(self.arrays, *pack(texts))

@@ -107,17 +107,18 @@ class Model:
 
         return _in_batches(job, self.visible(texts), n_jobs)[0]
 
-    def probabilities(self, scores: Float32Array) -> Float64Array:
-        """Of each class, for a text that is in scope. The shape is (n_texts, n_classes)."""
+    def probabilities(self, scores: Float32Array, in_scope: Array | float = 1.0) -> Float64Array:
+        """Of each class, if each text is so likely to be in scope: shape (n_texts, n_classes)."""
+        scale = np.reshape(in_scope, (-1, 1))
         if self.labels.several or self.labels.n_columns == 1:
             logits = scores if self.labels.several else np.hstack([-scores, scores])
-            return np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
+            return scale * np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
         top = np.maximum(_largest(scores), self.outlier_score, dtype=np.float64)[:, None]
         powers = scores.astype(np.float64)
         powers -= top
         np.exp(powers, out=powers)
         powers += np.exp(self.outlier_score - top) / scores.shape[1]
-        powers /= np.einsum("ij->i", powers)[:, None]
+        powers *= scale / np.einsum("ij->i", powers)[:, None]
         return powers
 
     def weigh(self, visible: list[str], n_jobs: int) -> Weighed:
@@ -126,13 +127,11 @@ class Model:
 
         def job(some: list[str]) -> list[Array]:
             scores, compared = self.engine.compare(*self._pack(some))
-            chances = self.probabilities(scores)
             coverage, similarity = compared[:, COVERAGE], similarities(self.features, compared)
             in_scope = novelty.in_scope(similarity) if novelty else np.ones(len(some))
             doubtful = np.flatnonzero(compared[:, FAMILIARITY] < _FAMILIAR).tolist()
             in_scope[self._foreign(some, doubtful)] = _FOREIGN
-            chances *= in_scope[:, None]
-            return [scores, chances, coverage, in_scope]
+            return [scores, self.probabilities(scores, in_scope), coverage, in_scope]
 
         return Weighed(*_in_batches(job, visible, n_jobs))
 

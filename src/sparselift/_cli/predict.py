@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
+from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,7 +20,7 @@ from sparselift._cli.terminal import AsJson, Jobs, announce_compiling, say
 from sparselift._errors import OptionError
 from sparselift._store.escape import printable
 from sparselift._store.output import check_output, replacing
-from sparselift._threads import thread_count
+from sparselift._threads import map_threads, thread_count
 
 if TYPE_CHECKING:
     from sparselift._classify.model import Model
@@ -110,7 +111,7 @@ def predict(
         batches = table.batches(_BATCH_EXPLAINED if explain else _BATCH)
         for batch in batches:
             if not _is_small(batch, _BATCH_EXPLAINED if explain else _BATCH):
-                announce_compiling()
+                _start_kernels(trained, jobs)
                 write(answer(batch, trained, jobs))
                 _overlap(batches, lambda batch, jobs: answer(batch, trained, jobs), write, jobs)
                 break
@@ -126,6 +127,13 @@ def _is_small(batch: "Batch", full: int) -> bool:
     """Whether this is a small input, or a few live lines: not worth loading the kernels."""
     size = sum(map(len, batch.texts)) + _CHARACTERS_A_TEXT * len(batch.texts)
     return len(batch.texts) < full and size < _FEW_CHARACTERS
+
+
+def _start_kernels(model: "Model", jobs: int) -> None:
+    """Import numba on one core while another unpacks the codes."""
+    steps: list[Callable[[], object]] = [announce_compiling, model.features.unpack_codes]
+    with _quick_turns():
+        map_threads(call, steps, jobs)
 
 
 def _overlap(
