@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -83,7 +84,7 @@ def predict(
 
     plain = replace(trained, make_engine=PlainEngine)
 
-    def answer(batch: "Batch", model: "Model", jobs: int) -> Answers:
+    def answer(model: "Model", batch: "Batch", jobs: int) -> Answers:
         texts = batch.texts
         if not explain:
             return Answers(batch, list(model.decide(texts, min_confidence, top, jobs)), top, None)
@@ -112,10 +113,9 @@ def predict(
         for batch in batches:
             if not _is_small(batch, _BATCH_EXPLAINED if explain else _BATCH):
                 _start_kernels(trained, jobs)
-                write(answer(batch, trained, jobs))
-                _overlap(batches, lambda batch, jobs: answer(batch, trained, jobs), write, jobs)
+                _overlap(chain([batch], batches), partial(answer, trained), write, jobs)
                 break
-            write(answer(batch, plain, 1))
+            write(answer(plain, batch, 1))
     if abstained:
         causes = "; ".join(f"{reason}: {count:,}" for reason, count in abstained.most_common())
         say(f"Texts given no label: {abstained.total():,} ({causes}).")
@@ -134,6 +134,7 @@ def _start_kernels(model: "Model", jobs: int) -> None:
     steps: list[Callable[[], object]] = [announce_compiling, model.features.unpack_codes]
     with _quick_turns():
         map_threads(call, steps, jobs)
+    model.weigh([], 1)  # Or each thread would build the tables.
 
 
 def _overlap(
