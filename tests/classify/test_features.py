@@ -61,6 +61,14 @@ def test_features_equal_the_plain_ones(batch):
     np.testing.assert_allclose(matrix(batch, features).toarray(), expected, rtol=1e-4)
 
 
+@settings(max_examples=15)
+@given(batch=st.lists(texts, min_size=2, max_size=4))
+def test_a_text_is_weighed_alike_whatever_its_neighbours(model, batch):
+    alone = zip(*(model._model.weigh([text], 1) for text in batch), strict=True)
+    for together, parts in zip(model._model.weigh(batch, 1), alone, strict=True):
+        np.testing.assert_array_equal(together, np.concatenate(parts))
+
+
 @pytest.mark.parametrize("n_classes", [3, 17, 33, 49, 77, 100])
 @settings(max_examples=5)
 @given(batch=st.lists(texts, min_size=1, max_size=4))

@@ -129,6 +129,18 @@ def test_a_small_file_imports_nothing_heavy():
     assert [row["prediction"] for row in found] == expected.tolist()
 
 
+def test_cached_kernels_run_without_the_compiler_or_sparse_matrices(tmp_path):
+    script = (
+        "import sys; from sparselift._cli.main import run; run(sys.argv[1:]);"
+        "print(*{'numba', 'numba.np.arraymath', 'scipy.sparse'}.intersection(sys.modules))"
+    )
+    texts = tmp_path / "texts.txt"
+    texts.write_text("Where is my parcel?\n" * 5000)
+    command = [sys.executable, "-c", script, "predict", MODEL, texts, "-o", tmp_path / "out.csv"]
+    subprocess.check_output(command)  # This one may have to compile.
+    assert subprocess.check_output(command, text=True).split() == ["numba"]
+
+
 @pytest.mark.parametrize("jobs", [1, 2, 5])
 def test_many_batches_keep_their_order(cli, tmp_path, monkeypatch, jobs):
     monkeypatch.setattr("sparselift._cli.predict._BATCH", 7)

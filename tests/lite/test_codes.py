@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sparselift as sl
+from sparselift._codes.sparse_file import stacked
 from sparselift._text.tokens import tokenise
 from sparselift.lite._codes import PlainCodes
 from sparselift.lite._tokens import tokens_of
@@ -37,3 +38,13 @@ def test_a_saved_row_is_read_without_the_others(tmp_path, k, density, levels):
         concepts, weights = codes._entry(at)
         assert (concepts.tolist(), weights.tolist()) == (row.indices.tolist(), row.data.tolist())
     assert "matrix" not in vars(codes)
+
+
+def test_packed_and_plain_matrices_are_stacked_as_scipy_stacks_them(tmp_path):
+    matrix, names = (
+        sp.random(20, 300, 0.01, "csr", np.float32, random_state=0),
+        [*map(str, range(300))],
+    )
+    sl.Codes(names[:20], matrix, 0.0, None, names).save(tmp_path / "codes")
+    found = sp.csr_matrix(stacked(sl.load(tmp_path / "codes")._stored, matrix[:7]), (27, 300))
+    assert (found != sp.vstack([matrix, matrix[:7]])).nnz == 0

@@ -38,11 +38,9 @@ _FEATURES = types.NamedTuple(
 _PROTOTYPES = types.NamedTuple((_INTS, uint16[:, ::1], _MATRIX), Prototypes)
 _DESIGN = types.NamedTuple((_INTS, uint32[::1], _FLOATS), svm.Design)
 
-# The slowest come first, so that both processes end together.
+# The first shares no function with the tokeniser, which the other process is then compiling. The
+# quickest come last, so that both processes end together.
 SIGNATURES: list[tuple[Any, tuple[Any, ...]]] = [
-    (context.annotate, (_FEATURES, _CHARS, _INTS)),
-    (design.feature_rows, (_FEATURES, _TEXTS, int64)),
-    (novelty.compare, (_FEATURES, bool_, _PROTOTYPES, _INTS, float64, _TEXTS, _MATRIX)),
     (
         softmax.ascend,
         (
@@ -50,6 +48,9 @@ SIGNATURES: list[tuple[Any, tuple[Any, ...]]] = [
             *(_MATRIX, _MATRIX, _FLOATS),
         ),
     ),
+    (context.annotate, (_FEATURES, _CHARS, _INTS)),
+    (design.feature_rows, (_FEATURES, _TEXTS, int64)),
+    (novelty.compare, (_FEATURES, bool_, _PROTOTYPES, _INTS, float64, _TEXTS, _MATRIX)),
     (design.block_keys, (_FEATURES, _INTS, _TEXTS)),
     (svm.multiply, (_DESIGN, _INTS, _MATRIX)),
 ]
