@@ -14,7 +14,6 @@ from sparselift._classify.explain import explain
 from sparselift._classify.labels import Labels
 from sparselift._classify.tables import make_model
 from sparselift._kernels import design
-from sparselift._text.tokens import pack
 from sparselift.lite._features import Lister
 
 WORDS = [
@@ -47,7 +46,8 @@ def plain_matrix(batch, features):
 
 
 def matrix(batch, features):
-    lengths, rows, values = design.feature_rows(features.arrays, *pack(batch), features.n_rows)
+    annotated = features.annotate(batch)
+    lengths, rows, values = design.feature_rows(features.arrays, annotated, features.n_rows)
     return sp.csr_matrix(
         (values, rows, np.append(0, lengths.cumsum())), (len(batch), features.n_rows)
     )
@@ -59,6 +59,14 @@ def test_features_equal_the_plain_ones(batch):
     features, _ = find_features(batch, sl.load("en"), tuple(PRIORS), 10_000, 1)
     expected = plain_matrix(batch, features)
     np.testing.assert_allclose(matrix(batch, features).toarray(), expected, rtol=1e-4)
+
+
+@settings(max_examples=15)
+@given(batch=st.lists(texts, min_size=2, max_size=4))
+def test_a_text_is_weighed_alike_whatever_its_neighbours(model, batch):
+    alone = zip(*(model._model.weigh([text], 1) for text in batch), strict=True)
+    for together, parts in zip(model._model.weigh(batch, 1), alone, strict=True):
+        np.testing.assert_array_equal(together, np.concatenate(parts))
 
 
 @pytest.mark.parametrize("n_classes", [3, 17, 33, 49, 77, 100])

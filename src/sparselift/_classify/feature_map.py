@@ -15,10 +15,17 @@ import numpy as np
 
 from sparselift._classify.blocks import KINDS, SCOPES, Block
 from sparselift._codes.codes import Codes
-from sparselift._deferred import design, keys, sp
-from sparselift._kernels.workspace import LONGEST_SPELT, CodeArrays, MapArrays, Scopes
+from sparselift._codes.sparse_file import CsrArrays
+from sparselift._deferred import context, design, keys
+from sparselift._kernels.workspace import (
+    LONGEST_SPELT,
+    AnnotatedTexts,
+    CodeArrays,
+    MapArrays,
+    Scopes,
+)
 from sparselift._text.spelling import alphabet_of
-from sparselift._text.tokens import character_table
+from sparselift._text.tokens import character_table, pack
 from sparselift._types import BoolArray, Float32Array, Int64Array, UInt8Array
 
 _code_arrays: WeakKeyDictionary[Codes, CodeArrays] = WeakKeyDictionary()
@@ -141,6 +148,14 @@ class FeatureMap:
             self.folded_codes is None,
         )
 
+    def unpack_codes(self) -> CsrArrays | None:
+        """The slowest step of ``arrays``. It needs no kernel, and seldom the GIL."""
+        return None if self.codes is None else self.codes._entry_arrays
+
+    def annotate(self, texts: Sequence[str]) -> AnnotatedTexts:
+        """Some texts as the kernels take them."""
+        return context.annotate(self.arrays, *pack(texts))
+
     @cached_property
     def unfolded(self) -> MapArrays:
         """Only the blocks of concepts, which then list a row for each concept of each token."""
@@ -160,19 +175,21 @@ class FeatureMap:
 def _arrays_of(codes: Codes | None) -> CodeArrays:
     none = keys.empty_table(0)
     if codes is None:
-        return _summarised(none, none, np.zeros(0, np.float32), sp.csr_matrix((0, 0), dtype="f4"))
+        empty = np.zeros(0, np.float32)
+        return _summarised(none, none, empty, (empty, np.zeros(0, np.int32), np.zeros(1, np.int64)))
     if codes not in _code_arrays:
         phrases = none if codes._phrases is None else codes._phrases.table.copy()
         phrases[phrases[:, 1] >= 0, 1] += len(codes)
         words = codes._vocabulary.table
-        _code_arrays[codes] = _summarised(words, phrases, codes.frequencies, codes._entries)
+        _code_arrays[codes] = _summarised(words, phrases, codes.frequencies, codes._entry_arrays)
     return _code_arrays[codes]
 
 
 def _summarised(
-    table: Int64Array, phrases: Int64Array, frequencies: Float32Array, matrix: sp.csr_matrix
+    table: Int64Array, phrases: Int64Array, frequencies: Float32Array, entries: CsrArrays
 ) -> CodeArrays:
-    csr = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), matrix.data
+    weights, concepts, indptr = entries
+    csr = np.asarray(indptr, np.int64), np.asarray(concepts, np.int32), weights
     return CodeArrays(table, phrases, frequencies, *csr, *design.summarise_codes(*csr))
 
 

@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,7 +21,7 @@ from sparselift._cli.terminal import AsJson, Jobs, announce_compiling, say
 from sparselift._errors import OptionError
 from sparselift._store.escape import printable
 from sparselift._store.output import check_output, replacing
-from sparselift._threads import thread_count
+from sparselift._threads import map_threads, thread_count
 
 if TYPE_CHECKING:
     from sparselift._classify.model import Model
@@ -82,16 +84,15 @@ def predict(
 
     plain = replace(trained, make_engine=PlainEngine)
 
-    def answer(batch: "Batch", model: "Model", jobs: int) -> Answers:
-        decisions = list(model.decide(batch.texts, min_confidence, top, jobs))
-        why = (
-            explain_texts(
-                model, batch.texts, None, jobs, listed, with_concepts=as_json or on_terminal
-            )
-            if explain
-            else None
+    def answer(model: "Model", batch: "Batch", jobs: int) -> Answers:
+        texts = batch.texts
+        if not explain:
+            return Answers(batch, list(model.decide(texts, min_confidence, top, jobs)), top, None)
+        weighed, with_concepts = model.weigh(model.visible(texts), jobs), as_json or on_terminal
+        why = explain_texts(
+            model, texts, None, jobs, listed, with_concepts=with_concepts, weighed=weighed
         )
-        return Answers(batch, decisions, top, why)
+        return Answers(batch, [model.choose(weighed, min_confidence, top)], top, why)
 
     with (
         reading.open_texts(texts, prefer=trained.text_column, live=True) as table,
@@ -111,11 +112,10 @@ def predict(
         batches = table.batches(_BATCH_EXPLAINED if explain else _BATCH)
         for batch in batches:
             if not _is_small(batch, _BATCH_EXPLAINED if explain else _BATCH):
-                announce_compiling()
-                write(answer(batch, trained, jobs))
-                _overlap(batches, lambda batch, jobs: answer(batch, trained, jobs), write, jobs)
+                _start_kernels(trained, jobs)
+                _overlap(chain([batch], batches), partial(answer, trained), write, jobs)
                 break
-            write(answer(batch, plain, 1))
+            write(answer(plain, batch, 1))
     if abstained:
         causes = "; ".join(f"{reason}: {count:,}" for reason, count in abstained.most_common())
         say(f"Texts given no label: {abstained.total():,} ({causes}).")
@@ -127,6 +127,14 @@ def _is_small(batch: "Batch", full: int) -> bool:
     """Whether this is a small input, or a few live lines: not worth loading the kernels."""
     size = sum(map(len, batch.texts)) + _CHARACTERS_A_TEXT * len(batch.texts)
     return len(batch.texts) < full and size < _FEW_CHARACTERS
+
+
+def _start_kernels(model: "Model", jobs: int) -> None:
+    """Import numba on one core while another unpacks the codes."""
+    steps: list[Callable[[], object]] = [announce_compiling, model.features.unpack_codes]
+    with _quick_turns():
+        map_threads(call, steps, jobs)
+    model.weigh([], 1)  # Or each thread would build the tables.
 
 
 def _overlap(
