@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
+import numpy as np
 import pytest
 
 import sparselift as sl
@@ -66,8 +67,13 @@ def test_a_forked_child_agrees(things):
 
 
 def test_joblib_workers_agree(things):
+    """Their arrays are read-only, so their kernels are compiled anew and may round otherwise."""
     found = joblib.Parallel(2, max_nbytes=1000)(joblib.delayed(answers)(things) for _ in range(2))
-    assert found == [answers(things)] * 2
+    *expected, expected_hits, expected_reasons = answers(things)
+    for *arrays, hits, reasons in found:
+        for array, right in zip([*arrays, *hits], [*expected, *expected_hits], strict=True):
+            np.testing.assert_allclose(array, right, rtol=1e-5, atol=1e-5)
+        assert reasons == expected_reasons
 
 
 def test_kernels_run_where_no_cache_can_be_written():

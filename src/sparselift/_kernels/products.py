@@ -48,16 +48,23 @@ def aligned(size: int) -> Float32Array:
 
 
 @inner
+def _length(weights: Float32Array) -> float:
+    """In float64, so that no score shows how the compiler orders the sum or a division by it."""
+    square = 0.0
+    for at in range(len(weights)):
+        square += np.float64(weights[at]) * weights[at]
+    return np.sqrt(square)
+
+
+@inner
 def _refine(concepts: Int32Array, weights: Float32Array, centroid: Float32Array) -> None:
     """Do for concepts what BM25 does for terms: damp the strong ones, and discount the common.
 
     That is the power ¾, and then Rocchio's negative feedback from all texts, cut off at 0.
     """
-    square = np.float32(0)
     for at in range(len(weights)):
         weights[at] = np.sqrt(weights[at] * np.sqrt(weights[at]))
-        square += weights[at] * weights[at]
-    discount = np.float32(_FEEDBACK) * np.sqrt(square)
+    discount = np.float32(_FEEDBACK * _length(weights))
     for at in range(len(weights)):
         weights[at] = max(weights[at] - discount * centroid[np.uint32(concepts[at])], 0)
 
@@ -69,12 +76,10 @@ def _vector(queries: QueryVectors, query: int) -> tuple[Int32Array, Float32Array
     dense = np.zeros(size + SLACK, np.float32)
     concepts, weights = np.empty(size, np.int32), np.empty(size, np.float32)
     add_bag(queries.bags, query, queries.codes, dense)
-    count, square = drain(dense, concepts, weights), np.float32(0)
+    count = drain(dense, concepts, weights)
     if len(queries.centroid):
         _refine(concepts[:count], weights[:count], queries.centroid)
-    for at in range(count):
-        square += weights[at] * weights[at]
-    scale = queries.shares[query] / (np.sqrt(square) if queries.cosine else np.float32(1))
+    scale = np.float32(queries.shares[query] / (_length(weights[:count]) if queries.cosine else 1))
     for at in range(count):
         weights[at] *= scale
     return concepts[:count], weights[:count]
