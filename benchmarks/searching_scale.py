@@ -35,9 +35,10 @@ def engine_row(name: str, texts: list[str]) -> list[str]:
     warm = make(texts[:100])
     warm(queries[:1]), warm(queries)
     engine, build = _timed(make, texts)
+    _, first = _timed(engine, queries[:1])
     _, batch = _timed(engine, queries)
     singly = [_timed(engine, [query])[1] for query in queries]
-    times = [*np.percentile(singly, [50, 95]), batch / len(queries)]
+    times = [first, *np.percentile(singly, [50, 95]), batch / len(queries)]
     milliseconds = (f"{1000 * time:.1f}" for time in times)
     return [f"{len(texts):,}", name, f"{build:.1f}", f"{peak_megabytes():,.0f}", *milliseconds]
 
@@ -65,7 +66,7 @@ if __name__ == "__main__":
     counts = [int(count) for count in sys.argv[1:]] or [100_000, 1_000_000]
     corpora = [short_texts(count, seed=0) for count in counts]
     print_table(
-        ["Texts", "", "Build, s", "Peak, MB", "Median query, ms", "95th centile", "In a batch"],
+        ["Texts", "", "Build, s", "Peak, MB", "First query, ms", "Median", "95%", "In a batch"],
         (apart(engine_row, name, texts) for texts in corpora for name in MAKERS),
     )
     print_table(
