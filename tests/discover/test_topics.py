@@ -103,6 +103,13 @@ def test_nothing_works_before_fit():
         sl.Topics().predict(["parcel"])
 
 
+def test_a_function_word_leads_a_name_only_if_no_other_word_recurs():
+    things = ["lid", "lid", *(f"part{number}" for number in range(60))]
+    texts = [f"the {thing}" for thing in things] + ["who are you", "you there", "you ok"]
+    phrases = phrases_of_topics(texts, np.repeat([0, 1], [len(things), 3]), 2)
+    assert [own[0] for own in phrases] == ["lid", "you"]
+
+
 def test_names_are_phrases_as_the_texts_spell_them():
     texts = [f"{a} my Top-up {b}" for a, b in ["ab", "cd", "ef"]] + [
         f"{c} my 信用卡" for c in "ghj"

@@ -20,7 +20,7 @@ _FUNCTION_WORDS = """
     they them their there am is are was were be been being do does did have has had can ca could
     will wo would shall should may might must n't 's 'm 'd 've 'll 're to of for with at by from
     about as into on in and or but if so than then what which who when where why how please just
-    also very
+    also very too still again after before
 """.split()  # noqa: SIM905
 
 
@@ -50,9 +50,11 @@ def phrases_of_topics(texts: list[str], topics: Int64Array, k: int) -> list[list
         scores *= (
             np.where(plain[phrases], 1, 0.15) * np.where(counts > 1, n_words[phrases], 1) ** 0.8
         )
+        # In a broad topic "the" outscores any one subject, so those that recur go first.
+        recurs = plain[phrases] & (counts > 1)
         kept: list[str] = []
         seen: set[str] = set()
-        for phrase in phrases[np.lexsort((phrases, -scores))[:_CANDIDATES]]:
+        for phrase in phrases[np.lexsort((phrases, -scores, ~recurs))[:_CANDIDATES]]:
             words = re.split("[ -]", spelt := spell(phrase))
             stems = {w.rstrip("s")[:5] for w in words if w not in _FUNCTION_WORDS}
             if len(spelt) <= _LONGEST and not stems & seen and (plain[phrase] or not kept):
