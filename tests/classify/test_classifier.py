@@ -1,4 +1,5 @@
 import pickle
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import sparselift as sl
 from benchmarks.common import task
+from sparselift import lite
 
 NEW = ["The postman never brought it", "The vase is shattered", "a surcharge on my Mastercard"]
 TAGGED = {
@@ -109,6 +111,16 @@ def test_a_typo_is_read_as_its_word_and_the_explanation_says_so(model):
         ("shatterde", "shattered"),
     ]
     assert 'read as "' in str(model.explain(typed)[0])
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_short_word_is_left_alone_however_its_accent_is_written(form, tmp_path):
+    texts = ["a view of the hills", "the best view", "한국어 수업", "한국 여행", "한국 음식"]
+    model = sl.Classifier().fit(texts, ["a", "a", "b", "b", "b"])
+    model.save(tmp_path / "x.model")
+    for each in (model, lite.load(tmp_path / "x.model")):
+        [why] = each.explain([unicodedata.normalize(form, "vië 한구 hillz")])
+        assert [word.read_as for word in why.words] == [None, None, "hills"]
 
 
 def test_codes_numbers_real_words_and_seen_words_are_not_corrected(model):

@@ -12,6 +12,7 @@ JOINED = -2  # A later token of a word whose id is at its first token.
 MAX_JOINED = 8
 
 SHORTEST, LONGEST = 4, 24  # Characters of a token that is corrected.
+LATER_JAMO = (0x1160, 0x11FF)  # What follows the first letter of a decomposed Korean syllable.
 MOST_LETTERS = 48  # Of an alphabet.
 # The odds of one particular slip, beside those of a letter left out, doubled or swapped. There are
 # many wrong letters to hit, so each is less likely; and people seldom miss a word's first.

@@ -6,7 +6,15 @@ and looked up, so any key table serves as the dictionary and none needs an index
 
 import numpy as np
 
-from sparselift._kernels.constants import AT_START, LONGEST, MOST_LETTERS, SHORTEST, STRAY, WRONG
+from sparselift._kernels.constants import (
+    AT_START,
+    LATER_JAMO,
+    LONGEST,
+    MOST_LETTERS,
+    SHORTEST,
+    STRAY,
+    WRONG,
+)
 from sparselift._kernels.jit import inner
 from sparselift._kernels.keys import MISSING, expect, find, mix
 from sparselift._kernels.scan import (
@@ -45,7 +53,11 @@ def list_edits(
 
     A token with a digit or an underscore has none. ``alphabet`` holds entries of ``characters``.
     """
-    if not SHORTEST <= token[END] - token[START] <= LONGEST:
+    composed = 0
+    for at in range(token[START], token[END]):
+        jamo = LATER_JAMO[0] <= chars[at] <= LATER_JAMO[1]
+        composed += entry_of(characters, chars[at]) & 7 != ACCENT and not jamo
+    if composed < SHORTEST or token[END] - token[START] > LONGEST:
         return 0
     n = fold(chars, token[START], token[END], characters, letters, 0)
     for j in range(n):

@@ -34,7 +34,7 @@ class Corrector:
     def correct(self, text: str, tokens: list[Token], i: int) -> Token:
         """Token ``i``, or the same with another spelling and key."""
         token = tokens[i]
-        if not (self._alphabet and c.SHORTEST <= token.end - token.start <= c.LONGEST):
+        if not (self._alphabet and _has_length_to_correct(text[token.start : token.end])):
             return token
         if token.case > 1 or _in_identifier(text, tokens, i):
             return token
@@ -60,6 +60,15 @@ class Corrector:
     def _in_codes(self, word: str) -> float:
         token = Token(0, 0, c.LETTER, word, key_of(word), 0)
         return self._codes.frequency(self._codes.find([token])) if self._codes else 0.0
+
+
+def _has_length_to_correct(written: str) -> bool:
+    """Writing its accents apart does not make a short word long enough."""
+    if not c.SHORTEST <= len(written) <= c.LONGEST:
+        return False
+    low, high = c.LATER_JAMO
+    apart = (character(char).kind == c.ACCENT or low <= ord(char) <= high for char in written)
+    return written.isascii() or len(written) - sum(apart) >= c.SHORTEST
 
 
 def _is_letter(char: str) -> bool:
