@@ -53,11 +53,13 @@ def list_edits(
 
     A token with a digit or an underscore has none. ``alphabet`` holds entries of ``characters``.
     """
+    if token[END] - token[START] > LONGEST:
+        return 0
     composed = 0
     for at in range(token[START], token[END]):
         jamo = LATER_JAMO[0] <= chars[at] <= LATER_JAMO[1]
         composed += entry_of(characters, chars[at]) & 7 != ACCENT and not jamo
-    if composed < SHORTEST or token[END] - token[START] > LONGEST:
+    if composed < SHORTEST:
         return 0
     n = fold(chars, token[START], token[END], characters, letters, 0)
     for j in range(n):

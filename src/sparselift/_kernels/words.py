@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparselift._kernels import scan
+from sparselift._kernels.constants import LATER_JAMO
 from sparselift._kernels.jit import inner, kernel
 from sparselift._kernels.keys import find, mix, number
 from sparselift._kernels.match import JOINED
@@ -51,9 +52,9 @@ def _class_of(table: UInt32Array, char: int) -> int:
     entry = entry_of(table, char)
     if entry & 7 != scan.LETTER:
         return _SINGLE if entry & 7 == scan.SINGLE else _ATTACHED
-    if 0xAC00 <= char <= 0xD7A3 or 0x1100 <= char < 0x1160:
+    if 0xAC00 <= char <= 0xD7A3 or 0x1100 <= char < LATER_JAMO[0]:
         return _SYLLABLE
-    if 0x1160 <= char < 0x1200:  # The vowel or last consonant of a decomposed syllable.
+    if LATER_JAMO[0] <= char <= LATER_JAMO[1]:
         return _ATTACHED
     if _ZERO <= entry >> 8 <= _NINE:
         return _DIGIT
